@@ -1,0 +1,1 @@
+"""Real models: the client, what providers differ in, and the spending cap."""

@@ -1,0 +1,1 @@
+"""Test an agent of your own, with no key and no network."""
