@@ -1,0 +1,75 @@
+"""How a role finds what it did not understand in a question, and how it says so.
+
+A role lists what it has read, and answers only if nothing is left over:
+
+    if left := unfollowed(question, YEAR, "revenue sales total", region):
+        return refusal(left, can="find the revenue of a year")
+
+A role whose reply must be JSON raises `cannot(not_followed(left))` instead.
+"""
+
+import re
+from collections.abc import Sequence
+
+from agentlab.mock.text import stem, words
+
+__all__ = ["REAL_MODEL", "is_refusal", "not_followed", "refusal", "unfollowed"]
+
+REAL_MODEL = (
+    "For a real model, set AGENTLAB_MODEL, or run `agentlab setup local-model` for a local one."
+)
+I_AM_A_MOCK = "I am a mock model, and"
+# Words that never change what is asked. "Not", "or", "than", "all", "why", "who" and "how" do.
+FILLER = frozenset(
+    re.findall(
+        r"\w+",
+        """a about also am an and are as at be been by can could d did do does for from get give
+        had has have hello hey hi i in into is it its just kindly know let like ll m me my need of
+        ok okay on our please re s show so tell thank thanks that the their them then there these
+        they this those to us ve want was we were what will with would you your""",
+    )
+)
+TOKEN = re.compile(r"\d+(?:[.,]\d+)*(?![^\W_])|[^\W_]+|[%<>=≤≥≠+*/^×÷$€£¥]")
+NOT = re.compile(r"(?i)\b(?:can['’]t|cannot|won['’]t)\b|n['’]t\b")
+MOST_NAMED, LONGEST_NAMED = 6, 30
+
+
+def unfollowed(question: str, *understood: str | re.Pattern[str]) -> list[str]:
+    """The words, numbers and signs of a question that a role has not accounted for, in order.
+
+    A pattern accounts for the text that it matches. A string accounts for each of its words,
+    wherever it stands, in any letter case and with any ending: "book" covers "Booking".
+    """
+    known: set[str] = set()
+    for part in understood:
+        if isinstance(part, str):
+            known |= {stem(word) for word in (*words(part), *TOKEN.findall(part.casefold()))}
+        else:
+            question = part.sub(" ", question)
+    left = (
+        token
+        for token in TOKEN.findall(NOT.sub(" not", question))
+        if token.casefold() not in FILLER and stem(token.casefold()) not in known
+    )
+    return list(dict.fromkeys(left))
+
+
+def not_followed(left: Sequence[str]) -> str:
+    """'I could not follow "excluding", "South".', for what `unfollowed` returned."""
+    named = ", ".join(f'"{word[:LONGEST_NAMED]}"' for word in left[:MOST_NAMED])
+    return f"I could not follow {named}{' and more' * (len(left) > MOST_NAMED)}."
+
+
+def refusal(why: str | Sequence[str], can: str = "") -> str:
+    """A role's reply to what it cannot do. `why` is what `unfollowed` returned, or a sentence.
+
+    `can` completes "I can only ...".
+    """
+    reason = f"{why.rstrip('.')}." if isinstance(why, str) else not_followed(why)
+    ability = f"I can only {can}" if can else "I match words without understanding them"
+    return f"{reason} {I_AM_A_MOCK} {ability}. {REAL_MODEL}"
+
+
+def is_refusal(text: str) -> bool:
+    """Whether a text holds a refusal, which a role must pass on and not work from."""
+    return I_AM_A_MOCK in text
