@@ -9,13 +9,16 @@ import typer
 from agentlab.cli._options import OwnLabs
 from agentlab.core import AgentlabError
 from agentlab.support.words import printable
+from agentlab.support.writing import write_whole
 
 if TYPE_CHECKING:
     from agentlab.checking.running import Result
 
 
 def command(
-    notebook: Annotated[Path, typer.Argument(help="A lab notebook.", readable=False)],
+    notebook: Annotated[
+        Path, typer.Argument(help="A lab, as an .ipynb or .py file.", readable=False)
+    ],
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
     seed: Annotated[int, typer.Option(help="Draws the cases that answers are tried on.")] = 0,
     junit: Annotated[
@@ -27,7 +30,7 @@ def command(
 
     Exits 0 if all passed, 1 if not, and 2 if it could not be graded.
     """
-    if junit and junit.suffix.lower() == ".ipynb":
+    if junit and junit.suffix.lower() in (".ipynb", ".py"):
         raise AgentlabError(f"--junit would write over the notebook {junit}. Name an .xml file.")
     result = _grade(notebook, seed)
     if as_json:
@@ -43,6 +46,8 @@ def command(
 
 def _grade(path: Path, seed: int) -> "Result":
     from agentlab.checking.running import MAX_NOTEBOOK_BYTES, Result
+    from agentlab.checking.running.companions import beside
+    from agentlab.checking.running.notebook import read_notebook
     from agentlab.course.grading import open_grader
 
     if path.is_dir():
@@ -52,18 +57,18 @@ def _grade(path: Path, seed: int) -> "Result":
             data = file.read(MAX_NOTEBOOK_BYTES + 1)
     except OSError as error:
         return Result.not_graded(f"Cannot read {path}: {error.strerror}. Check the path.")
+    try:
+        code = "\n".join(read_notebook(data, path.name).cells)
+    except AgentlabError as error:
+        return Result.not_graded(str(error))
     with open_grader(seed) as grader:
-        return grader.grade(data, path.name)
+        return grader.grade(data, path.name, beside(path, code))
 
 
 def _write_junit(result: "Result", path: Path) -> None:
     from agentlab.checking.batch.junit import junit_xml
 
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(junit_xml([result]), encoding="utf-8")
-    except OSError as error:
-        raise AgentlabError(f"Cannot write {path}: {error.strerror}. Name another file.") from None
+    write_whole(path, junit_xml([result]))
 
 
 def _describe(result: "Result") -> str:

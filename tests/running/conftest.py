@@ -47,8 +47,8 @@ def kept_grader(open_grader):
 def grade(kept_grader):
     """Grade a list of cells, or a file's bytes."""
 
-    def grade_(content, way="forked", limits=None):
+    def grade_(content, way="forked", limits=None, name="work.ipynb", companions=None):
         data = content if isinstance(content, bytes) else toy.notebook(content)
-        return kept_grader(way, limits).grade(data, "work.ipynb")
+        return kept_grader(way, limits).grade(data, name, companions)
 
     return grade_

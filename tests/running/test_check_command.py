@@ -66,3 +66,13 @@ def test_junit_never_replaces_a_notebook(agentlab, tmp_path):
     done = agentlab("check", "--junit", path, path)
     assert done.returncode == 2 and "write over" in done.stderr
     assert json.loads(path.read_bytes()) == lab04.untouched()
+
+
+def test_a_module_beside_the_notebook_is_used(agentlab, tmp_path):
+    document = lab04.solved()
+    answer = lab04.tagged(document, "answer:parse_review")
+    module = "from agentlab.builds.types import *\n" + "".join(answer["source"])
+    (tmp_path / "mine.py").write_text(module, encoding="utf-8")
+    answer["source"] = "from mine import parse_review"
+    done = agentlab("check", write(tmp_path / "a.ipynb", document))
+    assert done.returncode == 0, done.stdout

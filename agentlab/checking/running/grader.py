@@ -1,10 +1,11 @@
 """The engine that `check` and `grade` share."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Literal, Self
 
 from agentlab.checking.exercise import Lab
+from agentlab.checking.running.companions import usable
 from agentlab.checking.running.limits import Limits
 from agentlab.checking.running.notebook import read_notebook
 from agentlab.checking.running.pool import Pool
@@ -56,21 +57,28 @@ class Grader:
     def __exit__(self, *_: object) -> None:
         self._pool.close()
 
-    def grade(self, data: bytes, name: str) -> Result:
-        """Grade a notebook's bytes; `name` is for messages. Several threads may call it at once."""
+    def grade(
+        self, data: bytes, name: str, companions: Mapping[str, bytes] | None = None
+    ) -> Result:
+        """Grade a notebook's bytes, or a script's if `name` ends in .py.
+
+        `companions` are the files beside it, by their paths from its folder, such as "tools/a.py".
+        Several threads may call this at once.
+        """
         lab_id = None
         try:
             notebook = read_notebook(data, name)
             lab, notes = recognise(notebook, self._labs, name)
             lab_id = lab.id
             cells = shortened(notebook.cells, self._demonstrations(lab))
-            sitting = Sitting(lab, replace(notebook, cells=cells), self._seed, self._limits)
+            files, left_out = usable(companions or {})
+            sitting = Sitting(lab, replace(notebook, cells=cells), files, self._seed, self._limits)
             sitting.hold(self._pool)
             return Result(
                 lab.id,
                 verdicts=sitting.sheet.verdicts(),
                 answers=answers_in(notebook.cells, lab),
-                notes=(*notes, *sitting.sheet.notes()),
+                notes=(*notes, *left_out, *sitting.sheet.notes()),
             )
         except AgentlabError as error:
             return Result.not_graded(str(error), lab_id)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from agentlab.checking.running.limits import MB
+from agentlab.checking.running.scripts import cells_of_script
 from agentlab.core import AgentlabError
 from agentlab.support.files import decode
 
@@ -21,42 +22,67 @@ SAVE_AGAIN = "Save the notebook from Jupyter as an .ipynb file, and use that."
 @dataclass(frozen=True)
 class Notebook:
     cells: tuple[str, ...]  # the code cells, in order
+    places: tuple[str, ...]  # what to call each in a message, such as "Code cell 3"
     prose: str
-    label: str | None  # the lab that its metadata names
+    label: str | None = None  # the lab that its metadata names
+    is_script: bool = False
 
 
 def read_notebook(data: bytes, name: str) -> Notebook:
     """Raise AgentlabError, with the cause and the fix, unless `data` is a notebook with code."""
-    document = _parse(data, name)
+    text = _text(data, name)
+    is_script = name.lower().endswith(".py") and not text[:1000].lstrip().startswith("{")
+    notebook = _from_script(text, name) if is_script else _from_json(text, name)
+    if not any(source.strip() for source in notebook.cells):
+        raise AgentlabError(f"{name} has no code in it. Check that it is the right file.")
+    if len(notebook.cells) > MAX_CODE_CELLS or sum(map(len, notebook.cells)) > MAX_CODE_CHARACTERS:
+        raise _too_much_code(name)
+    return notebook
+
+
+def _too_much_code(name: str) -> AgentlabError:
+    return AgentlabError(
+        f"{name} is over the limit of {MAX_CODE_CELLS:,} code cells or "
+        f"{MAX_CODE_CHARACTERS:,} characters of code. Remove what the lab does not need."
+    )
+
+
+def _from_script(text: str, name: str) -> Notebook:
+    if len(text) > MAX_CODE_CHARACTERS:
+        raise _too_much_code(name)
+    cells = cells_of_script(text, name)
+    code, places = tuple(cell for _, cell in cells), tuple(place for place, _ in cells)
+    return Notebook(code, places, text, is_script=True)
+
+
+def _from_json(text: str, name: str) -> Notebook:
+    document = _parse(text, name)
     cells = _cells(document)
     if cells is None:
         raise AgentlabError(f"{name} is JSON, but not a notebook. {SAVE_AGAIN}")
     code = tuple(_source(cell) for cell in cells if cell.get("cell_type") == "code")
-    if not any(source.strip() for source in code):
-        raise AgentlabError(f"{name} has no code in it. Check that it is the right file.")
-    if len(code) > MAX_CODE_CELLS or sum(map(len, code)) > MAX_CODE_CHARACTERS:
-        raise AgentlabError(
-            f"{name} is over the limit of {MAX_CODE_CELLS:,} code cells or "
-            f"{MAX_CODE_CHARACTERS:,} characters of code. Remove what the lab does not need."
-        )
+    places = tuple(f"Code cell {number + 1}" for number in range(len(code)))
     prose = "\n".join(_source(cell) for cell in cells if cell.get("cell_type") != "code")
     label = document
     for key in ("metadata", "agentlab", "lab"):
         label = label.get(key) if isinstance(label, dict) else None
-    return Notebook(code, prose, label if isinstance(label, str) else None)
+    return Notebook(code, places, prose, label if isinstance(label, str) else None)
 
 
-def _parse(data: bytes, name: str) -> Any:
+def _text(data: bytes, name: str) -> str:
     if len(data) > MAX_NOTEBOOK_BYTES:
         raise AgentlabError(
             f"{name} is over the limit of {MAX_NOTEBOOK_BYTES // MB} MB. "
             "Clear its outputs and save it again."
         )
     try:
-        text = decode(data, name)
+        return decode(data, name)
     except AgentlabError as error:
         cause = str(error).rpartition(". ")[0]  # its advice is meant for plain text
         raise AgentlabError(f"{cause}. {SAVE_AGAIN}") from None
+
+
+def _parse(text: str, name: str) -> Any:
     try:
         return json.loads(text, strict=False)
     except (ValueError, RecursionError) as error:

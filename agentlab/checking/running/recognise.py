@@ -4,12 +4,21 @@ import re
 from collections.abc import Sequence
 
 from agentlab.checking.exercise import Lab
-from agentlab.checking.running.notebook import Notebook
+from agentlab.checking.running.notebook import Notebook, read_notebook
 from agentlab.core import AgentlabError
 
-OPENED = re.compile(r"""^[^#\n]*?\bopen_lab\(\s*(?:lab_id\s*=\s*)?["']?(\d+)""", re.MULTILINE)
+OPENED = re.compile(r"""^[^#\n]*?\bopen_lab\(\s*+(?:lab_id\s*=\s*)?["']?(\d+)""", re.MULTILINE)
 CHECKED = re.compile(r"""\.check\(\s*["']([\w-]+)["']""")
 DEFINED = re.compile(r"^(?:(?:async )?def +(\w+)|class +(\w+)|(\w+) *=)", re.MULTILINE)
+
+
+def is_lab_script(data: bytes, name: str) -> bool:
+    """Whether a .py file is a lab to grade, as opposed to a module that a lab imports."""
+    try:
+        code = "\n".join(read_notebook(data, name).cells)
+    except AgentlabError:
+        return False
+    return bool(OPENED.search(code) or CHECKED.search(code))
 
 
 def recognise(notebook: Notebook, labs: Sequence[Lab], name: str) -> tuple[Lab, list[str]]:

@@ -2,11 +2,13 @@
 
 import time
 from collections import Counter
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from agentlab.checking.exercise import Exercise, Lab
+from agentlab.checking.running.companions import place
 from agentlab.checking.running.environment import address_of
 from agentlab.checking.running.kernel import Event, Kernel
 from agentlab.checking.running.limits import Limits
@@ -35,8 +37,16 @@ class Check:
 
 
 class Sitting:
-    def __init__(self, lab: Lab, notebook: Notebook, seed: int, limits: Limits) -> None:
+    def __init__(
+        self,
+        lab: Lab,
+        notebook: Notebook,
+        companions: Mapping[str, bytes],
+        seed: int,
+        limits: Limits,
+    ) -> None:
         self.lab, self.seed, self.limits = lab, seed, limits
+        self.notebook, self.companions = notebook, companions
         self.sheet = Scoresheet(lab)
         self.clock = FairClock()
         # The plan, which each mishap changes.
@@ -64,6 +74,7 @@ class Sitting:
 
     def _watch(self, kernel: Kernel) -> None:
         self._begin()
+        place(self.companions, kernel.folder / "own" / "work")
         kernel.send(self._plan())
         next_tick = time.monotonic() + TICK_SECONDS
         while True:
@@ -86,6 +97,7 @@ class Sitting:
             "seed": self.seed,
             "limits": asdict(self.limits),
             "cells": self.cells,
+            "is_script": self.notebook.is_script,
             "settled": {key: verdict.to_json() for key, verdict in self.settled.items()},
             "patient": sorted(self.patient),
         }
@@ -165,7 +177,7 @@ class Sitting:
         raise Replay
 
     def _place(self) -> str:
-        return f"Code cell {(self.cell or 0) + 1}"
+        return (*self.notebook.places, "The closing checks")[self.cell or 0]
 
     def _give_up(self, cause: str) -> None:
         if not all(verdict.passed for verdict in self.sheet.verdicts()):

@@ -7,6 +7,7 @@ do in Jupyter without a round trip of messages for each.
 import _thread
 import asyncio
 import contextvars
+import importlib
 import os
 import pkgutil
 import random
@@ -14,6 +15,7 @@ import signal
 import sys
 import threading
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from agentlab.checking import referee
@@ -34,6 +36,9 @@ class Run:
         self.rations = Rations(Limits(**plan["limits"]), line)
         self.rations.impose()
         referee.current = self.examiner = Examiner(lab, plan, line, self.rations)
+        _allow_imports_from_the_working_folder()
+        if plan["is_script"]:
+            self.app.shell.user_ns["__file__"] = str(Path("lab.py").absolute())
         sys.dont_write_bytecode = True
         os.environ.update(AGENTLAB_SEED=str(plan["seed"]), PYTHONDONTWRITEBYTECODE="1")
         random.seed(plan["seed"])
@@ -69,6 +74,7 @@ class Run:
     async def run(self, code: str) -> None:
         if not code.strip():
             return
+        importlib.invalidate_caches()  # the last cell may have written a module a moment ago
         kernel, reply = self.app.kernel, {}
         kernel.set_parent([], kernel.session.msg("execute_request", {"code": code}))
         with self.rations.watching(), suppress(KeyboardInterrupt):
@@ -79,6 +85,12 @@ class Run:
                 kernel.post_handler_hook()
         if reply.get("status") == "error":
             self.line.send("raised", error=f"{reply['ename']}: {reply['evalue'][:200]}")
+
+
+def _allow_imports_from_the_working_folder() -> None:
+    """Jupyter puts it after the standard library, and before installed packages."""
+    installed = (n for n, entry in enumerate(sys.path) if entry.endswith("-packages"))
+    sys.path.insert(next(installed, 0), "")
 
 
 def main() -> None:
