@@ -10,12 +10,16 @@ from agentlab.support.errors import AgentlabError
 
 def write_whole(path: Path, content: str | bytes) -> None:
     """Replace the file in one step. If that fails, what was there before is untouched."""
+    data = content.encode() if isinstance(content, str) else content
     target = Path(os.path.realpath(path))  # a link keeps pointing at the file
     draft = target.with_name(f".{secrets.token_hex(8)}.part")
     try:
+        if path.is_char_device() or path.is_fifo():  # such as /dev/stdout, which must stay itself
+            path.write_bytes(data)
+            return
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
-            draft.write_bytes(content.encode() if isinstance(content, str) else content)
+            draft.write_bytes(data)
             if target.is_file():
                 shutil.copymode(target, draft)
             draft.replace(target)
