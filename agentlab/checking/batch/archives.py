@@ -2,19 +2,25 @@
 
 import os
 import re
+import sys
 import unicodedata
 import zipfile
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import IO
+
+from agentlab.support.files import ASIAN, to_text
 
 MB = 1024**2
 MAX_FILE_BYTES = 256 * MB
 MAX_DEPTH = 4
 MAX_INDEX_BYTES = 16 * MB
 UTF8_FLAG, ENCRYPTED_FLAG = 0x800, 0x1
+# Windows' own zip writes names in the DOS code page of its language.
+NAME_CODE_PAGES = ("cp850", "cp852", "cp857", "cp866", "cp1252", *ASIAN)
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError)
 
 
@@ -87,14 +93,18 @@ def member_name(member: zipfile.ZipInfo) -> str:
 
 
 def readable_name(raw: bytes) -> str:
-    """Decode a file name that does not say what its encoding is."""
-    try:
-        name = raw.decode("utf-8")
-    except UnicodeDecodeError:
-        name = raw.decode("cp437")  # what Windows' own zip writes
-        if not all(letter.isascii() or "À" <= letter <= "ÿ" for letter in name):
-            name = raw.decode("latin-1")
-    return _printable(name)
+    """Decode a path that does not say what its encoding is."""
+    # Part by part, so that a learner's folder has the same name in the path of each file.
+    return "/".join(map(_readable_part, raw.split(b"/")))
+
+
+@lru_cache(maxsize=20_000)
+def _readable_part(raw: bytes) -> str:
+    text, note = to_text(raw, NAME_CODE_PAGES)
+    name = _printable(text)
+    if note:
+        print(f"The file name {name} {note} If it looks wrong, rename it.", file=sys.stderr)
+    return name
 
 
 def _printable(name: str) -> str:
