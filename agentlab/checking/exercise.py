@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from agentlab.checking.case import Case
+from agentlab.checking.verdict import Outcome, Status
 from agentlab.core import AgentlabError, Request
 from agentlab.support.quiet import quiet_frameworks
 from agentlab.support.schemas import load_jsonschema
@@ -22,6 +23,10 @@ class Criterion:
     id: str
     label: str
     test: Test
+    hidden: bool = False  # left out of the learners' copy, and feedback never shows its cases
+
+    def outcome(self, status: Status, message: str = "", **details: str) -> Outcome:
+        return Outcome(self.id, self.label, status, message, **details, hidden=self.hidden)
 
 
 @dataclass
@@ -44,10 +49,19 @@ class Exercise:
 
     def criterion(self, test: Test) -> Test:
         """Decorate `test(answer, case)`. Its name is the id and its docstring is the label."""
+        return self._add(test, hidden=False)
+
+    def hidden_criterion(self, test: Test) -> Test:
+        """Like `criterion`, for one that only the instructor's copy has. These run last."""
+        return self._add(test, hidden=True)
+
+    def _add(self, test: Test, hidden: bool) -> Test:
         label = inspect.getdoc(test)
         if not label:
             raise ValueError(f"The criterion {test.__name__} needs a docstring: it is the label.")
-        self.criteria.append(Criterion(test.__name__, " ".join(label.split()).rstrip("."), test))
+        label = " ".join(label.split()).rstrip(".")
+        self.criteria.append(Criterion(test.__name__, label, test, hidden))
+        self.criteria.sort(key=lambda criterion: criterion.hidden)
         return test
 
 

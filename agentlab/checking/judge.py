@@ -46,7 +46,7 @@ class _Check:
         outcomes = list(self.outcomes)
         unmet = [outcome.status for outcome in outcomes if outcome.status != "passed"]
         status: Status = "timeout" if "timeout" in unmet else unmet[0] if unmet else "passed"
-        outcomes += [Outcome(c.id, c.label, "not_attempted") for c in criteria[len(outcomes) :]]
+        outcomes += [c.outcome("not_attempted") for c in criteria[len(outcomes) :]]
         return Verdict(self.exercise.id, status, tuple(outcomes), tuple(self.notes), still_running)
 
     def _try_criteria(self) -> None:
@@ -77,7 +77,7 @@ class _Check:
                 self._note_changed_argument()
             if runaway := self._ran_away(criterion):
                 return runaway
-        return Outcome(criterion.id, criterion.label, "passed")
+        return criterion.outcome("passed")
 
     def _try_case(self, criterion: Criterion) -> None:
         if not callable(self.answer):
@@ -124,7 +124,7 @@ class _Check:
                 criterion, "failed", error.message, expected=error.expected, actual=error.actual
             )
         if isinstance(error, NotImplementedError) and not self.outcomes:
-            return Outcome(criterion.id, criterion.label, "not_attempted", where=line)
+            return criterion.outcome("not_attempted", where=line)
         vars(error).pop("__notes__", None)  # LangGraph adds one, and it would be the last line
         raised = traceback.format_exception_only(error)[-1].strip()[:MOST_PRINTED]
         if line:
@@ -143,9 +143,7 @@ class _Check:
     def _outcome(
         self, criterion: Criterion, status: Status, message: str, where: str = "", **values: str
     ) -> Outcome:
-        return Outcome(
-            criterion.id,
-            criterion.label,
+        return criterion.outcome(
             status,
             message,
             case=self.case.description,

@@ -1,6 +1,6 @@
 """What a check found. These are plain records, so they cross processes as JSON."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 Status = Literal["passed", "failed", "error", "timeout", "not_attempted"]
@@ -21,6 +21,16 @@ class Outcome:
     actual: str = ""
     where: str = ""  # the learner's own line, or the last steps of the trace
     printed: str = ""
+    hidden: bool = False  # only the instructor may see its message and its case
+
+    def for_learner(self) -> "Outcome":
+        if not self.hidden:
+            return self
+        message = "This criterion is hidden, so its case is not shown." if self.message else ""
+        return Outcome(self.id, self.label, self.status, message, hidden=True)
+
+    def to_json(self) -> dict[str, Any]:
+        return {key: value for key, value in asdict(self).items() if key != "hidden" or value}
 
 
 @dataclass(frozen=True)
@@ -37,11 +47,14 @@ class Verdict:
     def passed(self) -> bool:
         return self.status == "passed"
 
+    def for_learner(self) -> "Verdict":
+        return replace(self, criteria=tuple(outcome.for_learner() for outcome in self.criteria))
+
     def to_json(self) -> dict[str, Any]:
         return {
             "id": self.id,
             "status": self.status,
-            "criteria": [asdict(outcome) for outcome in self.criteria],
+            "criteria": [outcome.to_json() for outcome in self.criteria],
             "notes": list(self.notes),
         }
 

@@ -1,6 +1,7 @@
 """The grader, set up for the course's labs."""
 
 import json
+from pathlib import Path
 from typing import Literal
 
 from agentlab.checking import Lab
@@ -16,11 +17,24 @@ def open_grader(seed: int, sandbox: Literal["auto", "off"] = "auto") -> Grader:
 
 def demonstrations(lab: Lab) -> set[str]:
     """The code cells that a learner is given, other than answers and checks."""
-    path = catalog.learner_notebook(lab)
-    cells = json.loads(path.read_bytes())["cells"] if path.exists() else []
+    cells = _code_cells(catalog.learner_notebook(lab))
+    return {code for code, tags in cells if not any(t.startswith(EXERCISE_TAGS) for t in tags)}
+
+
+def solutions(lab: Lab) -> dict[str, str]:
+    """The worked notebook's answer cells, by exercise id. A copy for learners has none."""
     return {
-        "".join(cell["source"])
+        tag.removeprefix("answer:"): code
+        for code, tags in _code_cells(catalog.solution_notebook(lab))
+        for tag in tags
+        if tag.startswith("answer:")
+    }
+
+
+def _code_cells(path: Path) -> list[tuple[str, list[str]]]:
+    cells = json.loads(path.read_bytes())["cells"] if path.exists() else []
+    return [
+        ("".join(cell["source"]), cell["metadata"].get("tags", []))
         for cell in cells
         if cell["cell_type"] == "code"
-        and not any(tag.startswith(EXERCISE_TAGS) for tag in cell["metadata"].get("tags", ()))
-    }
+    ]

@@ -1,7 +1,7 @@
 """What grading one notebook found."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from agentlab.checking.verdict import Verdict
@@ -32,6 +32,10 @@ class Result:
     @property
     def max_score(self) -> int | None:
         return len(self.verdicts) if self.status == "graded" else None
+
+    def for_learner(self) -> "Result":
+        """The same marks, without the messages and cases of hidden criteria."""
+        return replace(self, verdicts=tuple(verdict.for_learner() for verdict in self.verdicts))
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -18,10 +18,11 @@ class Scoresheet:
     def record(self, verdict: Verdict, at_the_end: bool = False) -> None:
         """Raise ValueError for a verdict that the judge could not have given."""
         criteria = self._exercises[verdict.id].criteria
-        texts = [*verdict.notes, *(text for o in verdict.criteria for text in astuple(o))]
+        texts = [*verdict.notes, *(text for o in verdict.criteria for text in astuple(o)[:-1])]
         passed = [outcome.id for outcome in verdict.criteria if outcome.status == "passed"]
         if (
             verdict.status not in BEST_FIRST
+            or [o.hidden for o in verdict.criteria] != [c.hidden for c in criteria]
             or not all(isinstance(text, str) for text in texts)
             or (verdict.passed and passed != [criterion.id for criterion in criteria])
         ):
@@ -70,4 +71,4 @@ def _rank(verdict: Verdict) -> tuple[int, int]:
 
 
 def _untried(exercise: Exercise) -> tuple[Outcome, ...]:
-    return tuple(Outcome(c.id, c.label, "not_attempted") for c in exercise.criteria)
+    return tuple(c.outcome("not_attempted") for c in exercise.criteria)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from agentlab.checking.exercise import Lab
 
+LONGEST_ANSWER = 50_000  # characters of an answer that are recorded
 FILENAME = "<submitted cell>"
 MAGIC = re.compile(r"^([ \t]*)(?:\w+ *= *)?[%!].*", re.MULTILINE)
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
