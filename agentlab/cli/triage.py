@@ -68,11 +68,14 @@ def _triage(
     from agentlab.support.files import read_text
 
     intake, expected = read_alerts(paths), read_truth(truth) if truth else {}
-    feeds = [
-        text_feed(name, read_text(path, MAX_BYTES), intake.alerts)
-        for name, path in sources.items()
-        if path and not (path.is_file() and path.stat().st_size == 0)  # a log just rotated
-    ]
+    feeds = []
+    for name, path in sources.items():
+        try:
+            if path and not (path.is_file() and path.stat().st_size == 0):  # a log just rotated
+                text = read_text(path, MAX_BYTES, allow_zeros=True)
+                feeds.append(text_feed(name, text, intake.alerts))
+        except (AgentlabError, OSError) as error:  # a page must not wait for evidence
+            intake.notes.append(f"The alerts were triaged without --{name}. {error}")
     real, mock = real_model(), Mock(ROLES)
     clock = Clock() if real else mock.clock
     classifier, analyst = (RestedModel(real or mock.model(n), clock) for n in (CLASSIFIER, ANALYST))

@@ -90,6 +90,18 @@ def test_an_alert_takes_the_payloads_status_only_if_it_has_none():
         "2026-03-09 10:00",
         "2026/03/09 10:00:00 UTC",
         "Mon, 09 Mar 2026 10:00:00 GMT",
+        "Mon, 09 Mar 2026 04:00:00 CST",
+        "Mar 9, 2026 10:00 AM",
+        "Mar 9, 2026 7:00 pm JST",
+        "2026-03-09 07:00:00 PM +09:00",
+        "9 Mar 2026 11:00 CET",
+        "9 Mar 2026 11:00 UTC+1",
+        "Mon Mar 09 2026 11:00:00 GMT+0100 (Central European Standard Time)",
+        "2026-03-09 11:00:00 +0100 CET",
+        "2026-W11-1T10:00Z",
+        "20260309100000",
+        "202603091000",
+        "20260309T100000Z",
         f"{EPOCH}",
         f"{EPOCH}000",
         f"{EPOCH}000000000",
@@ -97,6 +109,53 @@ def test_an_alert_takes_the_payloads_status_only_if_it_has_none():
 )
 def test_times(text):
     assert read_time(text) == EPOCH
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("03/09/2026 10:00", "13/03/26", "260309", "Mar 9 10:00", "March 2026", "10:00", "Monday"),
+        *("9 Mar 2026 10:00 IST", "2026-03-09 10:00 CST", "46090.4", "20260309100000123", ""),
+    ],
+)
+def test_a_time_that_is_unclear_or_partial_is_none(text):
+    assert read_time(text) is None
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"labels": {"severity": "info", "priority": "P1"}},
+        {"labels": {"severity": "3", "level": "FATAL"}},
+        {"labels": {"severity": "info"}, "Severity": "critical"},
+        {"severity": "SEV-1"},
+    ],
+)
+def test_one_critical_field_makes_an_alert_critical(record):
+    assert read(json.dumps(record)).alerts[0].is_critical
+
+
+@pytest.mark.parametrize("trace", ["x" * 200_000, "at frame\n" * 20_000], ids=["wide", "tall"])
+def test_a_long_cell_is_read(trace):
+    assert names(read(f'alertname,summary\nA,"{trace}"\nB,short')) == ["A", "B"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("row", ['{{"alertname": "{}", "summary": "déjà €"}}', '{},"déjà €"'])
+def test_a_file_cut_anywhere_costs_only_its_last_record(tmp_path, row, encoding):
+    whole = "alertname,summary\n" * (row[1] != "{") + f"{row.format('Zoë')}\n"
+    data = (whole + row.format("B")).encode(encoding)
+    for end in range(len(whole.encode(encoding)), len(data)):
+        (tmp_path / "a").write_bytes(data[:end])
+        first = read_alerts([tmp_path / "a"]).alerts[0]
+        assert (first.name, first.summary) == ("Zoë", "déjà €")
+
+
+def test_zero_bytes_end_a_record_that_a_crash_cut():
+    one, two, three = map(json.dumps, ALERTS)
+    intake = read("\0" * 99 + f"{one}\n{two[:20]}" + "\0" * 99 + three)
+    assert (names(intake), lines(intake)) == (["A", "C"], [2])
+    assert "zero bytes" in intake.notes[0]
 
 
 def test_a_date_and_a_time_in_two_columns():
@@ -171,7 +230,7 @@ def test_a_bad_file_costs_only_itself(tmp_path):
     (tmp_path / "empty").write_text("")
     (tmp_path / "torn").write_text("\n\0\0\0\n".join(map(json.dumps, ALERTS[:2])))
     intake = read_alerts([tmp_path / "empty", tmp_path / "torn"])
-    assert (names(intake), lines(intake)) == (["A", "B"], [1, 2])
+    assert (names(intake), lines(intake)) == (["A", "B"], [1])
     with pytest.raises(AgentlabError, match=r"No alert could be read.*is empty"):
         read_alerts([tmp_path / "empty"])
 

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from agentlab.apps.triage import ledger
 from agentlab.apps.triage.agent import TriageAgent, TriageSteps
 from agentlab.apps.triage.breaker import RestedModel
 from agentlab.apps.triage.feeds import text_feed
@@ -27,13 +28,11 @@ def alert(after=0, resolved=False, summary="it is down", **labels):
 def run(alerts, logs="", classifier=(), analyst=()):
     mock = Mock(ROLES)
     models = mock.model(CLASSIFIER, *classifier), mock.model(ANALYST, *analyst)
-    with closing(TriageLedger()) as ledger:
+    with closing(TriageLedger()) as kept:
         feeds = [text_feed("logs", logs, alerts)]
-        agent = TriageAgent(
-            *(RestedModel(m, mock.clock) for m in models), feeds, ledger, mock.clock
-        )
+        agent = TriageAgent(*(RestedModel(m, mock.clock) for m in models), feeds, kept, mock.clock)
         handled = asyncio.run(agent.run(alerts))
-        return handled, list(ledger.tickets()), list(ledger.pages()), mock
+        return handled, list(kept.tickets()), list(kept.pages()), mock
 
 
 @pytest.mark.parametrize(
@@ -51,6 +50,9 @@ def run(alerts, logs="", classifier=(), analyst=()):
         ([alert(None), alert(None, True), replace(alert(None), copy=2)], [1, 1, 2], None),
         ([alert(None), replace(alert(None), copy=2)], [1, 1], ["open"]),
         ([alert(), alert(60, alertname="Slow"), alert(0, True)], [1, 1, 1], ["open"]),
+        ([alert(service="Café"), alert(60, service="CAFE\u0301", pod="b")], [1, 1], ["open"]),
+        ([alert(env="Prod"), alert(60, env="prod", pod="b")], [1, 1], ["open"]),
+        ([alert(), alert(HOUR, service="DB"), alert(0, True, service="Db")], [1] * 3, ["resolved"]),
         ([alert(cluster="eu"), alert(cluster="us")], [1, 2], ["open", "open"]),
         ([alert(severity="info", summary="fine"), alert(severity="info")], [None, 1], ["open"]),
     ],
@@ -59,6 +61,19 @@ def test_the_life_of_an_alert(alerts, numbers, statuses):
     handled, tickets, _, _ = run(alerts)
     assert [one.ticket for one in handled] == [n and f"T-{n:04}" for n in numbers]
     assert statuses is None or [ticket["status"] for ticket in tickets] == statuses
+
+
+def test_a_ledger_from_before_case_was_ignored_goes_on(monkeypatch):
+    mock, alerts = Mock(ROLES), [alert(service="DB", pod=pod) for pod in "ab"]
+    with closing(TriageLedger()) as kept:
+        agent = TriageAgent(mock.model(CLASSIFIER), mock.model(ANALYST), [], kept, mock.clock)
+        with monkeypatch.context() as patch:
+            patch.setattr(ledger, "_series", lambda alert: alert.series)
+            patch.setattr(ledger, "_place", lambda alert: alert.scope)
+            asyncio.run(agent.run(alerts[:1]))
+        ends = [replace(one, starts=NOON + 1, resolved=True) for one in alerts]
+        assert {one.ticket for one in asyncio.run(agent.run([alerts[1], *ends]))} == {"T-0001"}
+        assert [ticket["status"] for ticket in kept.tickets()] == ["resolved"]
 
 
 def test_a_ticket_that_turns_urgent_pages_once():

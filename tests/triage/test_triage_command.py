@@ -83,6 +83,19 @@ def test_a_rejected_line_is_named_and_an_alert_cannot_steer_the_terminal(agentla
     assert "page: Down [2J" in run.stderr
 
 
+def test_no_trouble_with_evidence_or_the_lock_costs_a_page(agentlab, tmp_path):
+    (tmp_path / "a.csv").write_text("alertname,severity,service,time\nDown,P1,db,2026-03-09 13:30")
+    (tmp_path / "log").write_bytes(bytes(512) + b"2026-03-09 02:29:00 PM CET DB ERROR disk full\n")
+    (tmp_path / "old.zip").write_bytes(b"PK\x03\x04")
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / folder.LOCK).write_text("damaged " * 200)
+    evidence = ["--logs", "log", "--metrics", "missing", "--history", "old.zip"]
+    results = triage(agentlab, "a.csv", "--out", "out", *evidence)
+    tickets, pages, _ = contents(tmp_path / "out")
+    assert (json.loads(tickets)["cause"], json.loads(pages)["ticket"]) == ("disk full", "T-0001")
+    assert "without --metrics" in results["notes"][0] and "without --history" in results["notes"][1]
+
+
 def test_files_that_it_did_not_write_are_kept(tmp_path):
     (tmp_path / "tickets.jsonl").write_text("mine")
     with pytest.raises(AgentlabError, match="Move that file"), folder.open_folder(tmp_path):

@@ -7,13 +7,14 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from agentlab.apps.triage.fields import read_time
-from agentlab.apps.triage.types import Alert, Evidence, Feed
+from agentlab.apps.triage.times import ZONES, read_time
+from agentlab.apps.triage.types import Alert, Evidence, Feed, fold
 
 LONGEST_LINE = 300
 WORD = re.compile(r"\w(?:[\w.:-]*\w)?")
 TIME = re.compile(
-    r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?"
+    r"\d{4}-\d\d-\d\d(?:[T ]\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?(?i:[AP]M)\b)?"
+    rf"(?:Z|[+-]\d\d(?::?\d\d)?| [+-]\d\d:?\d\d\b| (?:{'|'.join(ZONES)})\b(?:[+-][\d:]+)?)?)?"
     r"|(?<![\w.])[12]\d{9}(?:\d{3})?\b"
 )
 
@@ -33,12 +34,12 @@ REACH = {
 
 def text_feed(name: str, text: str, alerts: Iterable[Alert]) -> Feed:
     """Index `text` once for the services of `alerts`. Plain text, CSV and JSON Lines all work."""
-    reach, lines = REACH[name], text.split("\n")
+    reach, lines = REACH[name], text.replace("\0", "").split("\n")
     wanted = {_index_word(alert.service) for alert in alerts}
     dated: dict[str, list[tuple[float, int]]] = defaultdict(list)
     undated: dict[str, list[int]] = defaultdict(list)
     for number, line in enumerate(lines, 1):
-        if words := wanted.intersection(map(_without_port, WORD.findall(line.lower()))):
+        if words := wanted.intersection(map(_without_port, WORD.findall(fold(line)))):
             moment = read_time(found[0]) if (found := TIME.search(line)) else None
             for word in words:
                 if moment is None:
@@ -63,7 +64,7 @@ def text_feed(name: str, text: str, alerts: Iterable[Alert]) -> Feed:
 
 
 def _index_word(service: str) -> str:
-    return _without_port(max(WORD.findall(service.lower()), key=len, default=""))
+    return _without_port(max(WORD.findall(fold(service)), key=len, default=""))
 
 
 def _without_port(word: str) -> str:

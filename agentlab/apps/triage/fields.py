@@ -2,12 +2,10 @@
 
 import json
 import re
-from contextlib import suppress
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from typing import Any
 
-from agentlab.apps.triage.types import SEVERITY_LABELS, SUMMARY_FIELDS, Alert
+from agentlab.apps.triage.times import read_time
+from agentlab.apps.triage.types import SEVERITY_LABELS, SUMMARY_FIELDS, Alert, means_critical
 
 NAMES = ("alertname", "rulename", "alert", "name", "rule", "check", "event")
 IDS = ("id", "alertid", "fingerprint")
@@ -31,7 +29,6 @@ IGNORED = ("endsat", "endtime", "end", "updatedat", "generatorurl", "ruleurl", "
 OVER = ("resolved", "ok", "normal", "inactive", "closed", "recovered", "cleared")
 PREFIX = re.compile(r"(?i)(label|annotation)s?[._:/](?=.)")
 PAIR = re.compile(r"""(?<![\w.-])([\w.-]+)\s*=\s*(?:"([^"]*)"|([^,;\s}]*))""")
-YEAR_3000 = 32_503_680_000
 
 
 def plain(name: str) -> str:
@@ -64,6 +61,8 @@ def to_alert(record: object, payload_status: object = None) -> tuple[Alert, str]
             labels.setdefault("alertname", text)
         elif name in DESCRIPTIVE:
             annotations.setdefault(name, text)
+        elif name in SEVERITY_LABELS and means_critical(text):
+            labels[name] = text  # even if the labels give a milder one
         elif is_flat or name in SEVERITY_LABELS:
             labels.setdefault(_label_name(heading), text)
     if (date := _scalar(fields.get("date"))) and (time := _scalar(fields.get("time"))):
@@ -74,23 +73,6 @@ def to_alert(record: object, payload_status: object = None) -> tuple[Alert, str]
     if is_flat and not ("alertname" in labels or alert.summary or alert.severity):
         raise ValueError("It has no labels, and no name, severity or message.")
     return alert, when if alert.starts is None and not when.startswith("0001") else ""
-
-
-def read_time(text: str) -> float | None:
-    """Unix time, from ISO 8601, an e-mail's date or an epoch. With no zone, it is UTC."""
-    seconds = 0.0
-    if re.fullmatch(r"[0-9]{9,19}(\.[0-9]+)?", text):
-        seconds = float(text)
-        while seconds > YEAR_3000:  # milliseconds, or finer
-            seconds /= 1000
-    elif text:
-        iso = re.sub(r"^(\d{4})[/.](\d\d)[/.]", r"\1-\2-", text.upper().removesuffix(" UTC"))
-        for parse, form in ((datetime.fromisoformat, iso), (parsedate_to_datetime, text)):
-            with suppress(ValueError, OverflowError):
-                moment = parse(form)
-                seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-                break
-    return round(seconds, 3) if 0 < seconds < YEAR_3000 else None  # year 1 is Go's "not set"
 
 
 def _first(fields: dict[str, Any], names: tuple[str, ...]) -> str:

@@ -2,14 +2,17 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import filelock
+
 from agentlab.apps.triage.ledger import SCHEMA, TriageLedger
 from agentlab.core import AgentlabError
 from agentlab.support.storage import open_database
+from agentlab.support.writing import write_whole
 
 FORMAT = 1
 STATE, LOCK, REPORT = "triage.sqlite", "triage.lock", "report.json"
@@ -32,11 +35,11 @@ class TriageFolder:
 
     def write_files(self) -> None:
         self.send_pages()
-        self._replace(TICKETS, map(_line, self.ledger.tickets()))
-        self._replace(ARCHIVE, map(_line, self.ledger.archive()))
+        write_whole(self.path / TICKETS, "".join(map(_line, self.ledger.tickets())))
+        write_whole(self.path / ARCHIVE, "".join(map(_line, self.ledger.archive())))
 
     def write_report(self, results: dict[str, Any]) -> None:
-        self._replace(REPORT, [json.dumps(results, indent=2), "\n"])
+        write_whole(self.path / REPORT, json.dumps(results, indent=2) + "\n")
 
     def _tickets_paged(self) -> set[str]:
         tickets = set()
@@ -51,12 +54,6 @@ class TriageFolder:
                     file.write(b"" if line.endswith(b"\n") else b"\n")
         return tickets
 
-    def _replace(self, name: str, parts: Iterable[str]) -> None:
-        draft = self.path / f".{name}.part"
-        with draft.open("w", encoding="utf-8") as file:
-            file.writelines(parts)
-        draft.replace(self.path / name)
-
 
 @contextmanager
 def open_folder(path: Path) -> Iterator[TriageFolder]:
@@ -64,7 +61,7 @@ def open_folder(path: Path) -> Iterator[TriageFolder]:
     try:
         with ExitStack() as stack:
             path.mkdir(parents=True, exist_ok=True)
-            _lock(path, stack)
+            stack.enter_context(filelock.FileLock(path / LOCK, timeout=WAIT_FOR_LOCK))
             if not (path / STATE).exists():
                 _refuse_to_overwrite(path, TICKETS, PAGES, ARCHIVE, REPORT)
             ledger = stack.enter_context(closing(TriageLedger(open_database(path / STATE, SCHEMA))))
@@ -74,22 +71,13 @@ def open_folder(path: Path) -> Iterator[TriageFolder]:
             folder.send_pages()
             stack.callback(folder.write_files)
             yield folder
+    except filelock.Timeout:
+        raise AgentlabError(f"Another run is using {path}. Try again when it ends.") from None
     except (OSError, sqlite3.OperationalError) as error:
         raise AgentlabError(
             f"Cannot write in {path}: {getattr(error, 'strerror', None) or error}. "
             "Give --out a folder that is writable and has space, and run it again."
         ) from None
-
-
-def _lock(path: Path, stack: ExitStack) -> None:
-    """SQLite's lock works on every system, and dies with the process that holds it."""
-    lock = stack.enter_context(closing(sqlite3.connect(path / LOCK, timeout=WAIT_FOR_LOCK)))
-    try:
-        lock.execute("BEGIN EXCLUSIVE")
-    except sqlite3.OperationalError as error:
-        if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-            raise
-        raise AgentlabError(f"Another run is using {path}. Try again when it ends.") from None
 
 
 def _refuse_to_overwrite(path: Path, *names: str) -> None:

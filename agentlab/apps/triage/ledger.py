@@ -9,10 +9,12 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from agentlab.apps.triage.types import Alert, Diagnosis, Handled, Incident
+from agentlab.apps.triage.types import Alert, Diagnosis, Handled, Incident, digest, fold
 
 # A sender that never reports an end must still be able to page again, a day later.
 SAME_PROBLEM_FOR = 24 * 3600.0
+# `episodes.series` holds _series(alert), and `tickets.scope` holds _place(alert). Rows from before
+# those ignored letter case hold `alert.series` and `alert.scope`, so queries ask for both.
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS alerts (key TEXT PRIMARY KEY, decision, ticket, reason, body);
 CREATE INDEX IF NOT EXISTS alerts_of_ticket ON alerts (ticket);
@@ -22,6 +24,7 @@ CREATE INDEX IF NOT EXISTS episodes_of_ticket ON episodes (ticket, ended, series
 CREATE TABLE IF NOT EXISTS tickets (
     id TEXT PRIMARY KEY, key UNIQUE, scope, service, started, title, paged, resolved, diagnosis);
 CREATE INDEX IF NOT EXISTS tickets_of_service ON tickets (scope, service, resolved, started);
+CREATE INDEX IF NOT EXISTS tickets_of_place ON tickets (scope, resolved, started);
 CREATE TABLE IF NOT EXISTS pages (ticket, body);
 """
 INCIDENTS = "SELECT id, service, started, paged, resolved FROM tickets"
@@ -69,13 +72,14 @@ class TriageLedger:
             span = (-math.inf, alert.starts)
         else:
             span = (alert.starts - SAME_PROBLEM_FOR, alert.starts + SAME_PROBLEM_FOR)
-        series, still_open = alert.series, f"{EPISODES} AND series = ? AND ended = 0 AND starts"
+        series = (_series(alert), alert.series)
+        still_open = f"{EPISODES} AND series IN (?, ?) AND ended = 0 AND starts"
         row = (
             self._sql(f"{EPISODES} AND id = ?", [alert.episode]).fetchone()
             or self._sql(
-                f"{still_open} BETWEEN ? AND ? ORDER BY starts DESC LIMIT 1", [series, *span]
+                f"{still_open} BETWEEN ? AND ? ORDER BY starts DESC LIMIT 1", [*series, *span]
             ).fetchone()
-            or self._sql(f"{still_open} IS NULL LIMIT 1", [series]).fetchone()
+            or self._sql(f"{still_open} IS NULL LIMIT 1", series).fetchone()
         )
         return TicketedEpisode(*row) if row else None
 
@@ -83,17 +87,18 @@ class TriageLedger:
         """The open incidents that `alert` might be part of."""
         if alert.starts is None or not alert.service:
             return []
+        query = f"{INCIDENTS} WHERE resolved = 0 AND started BETWEEN ?1 AND ?2 AND scope ="
+        span = (alert.starts - window, alert.starts + window)
         rows = self._sql(
-            f"{INCIDENTS} WHERE scope = ? AND service = ? AND resolved = 0"
-            " AND started BETWEEN ? AND ?",
-            [alert.scope, alert.service, alert.starts - window, alert.starts + window],
+            f"{query} ?3 UNION ALL {query} ?4 AND service = ?5",
+            [*span, _place(alert), alert.scope, alert.service],
         )
-        return [_incident(*row) for row in rows]
+        return [replace(_incident(*row), service=alert.service) for row in rows]
 
     def record(
         self, alert: Alert, handled: Handled, earlier: TicketedEpisode | None = None
     ) -> Handled:
-        decision, ticket, series = handled.decision, handled.ticket, alert.series
+        decision, ticket, series = handled.decision, handled.ticket, _series(alert)
         self._sql(
             "INSERT INTO alerts VALUES (?, ?, ?, ?, ?)",
             [alert.key, decision, ticket, handled.reason, _body(alert)],
@@ -108,8 +113,8 @@ class TriageLedger:
             )
         if ticket and alert.resolved:
             self._sql(
-                "UPDATE episodes SET ended = 1 WHERE ticket = ? AND ended = 0 AND series = ?",
-                [ticket, series],
+                "UPDATE episodes SET ended = 1 WHERE ticket = ? AND ended = 0 AND series IN (?, ?)",
+                [ticket, series, alert.series],
             )
         if ticket:
             self._sql(
@@ -128,7 +133,7 @@ class TriageLedger:
         ticket = f"T-{last + 1:04}"
         self._sql(
             "INSERT INTO tickets VALUES (?, ?, ?, ?, ?, ?, 0, 0, NULL)",
-            [ticket, key, alert.scope, alert.service, alert.starts, alert.name],
+            [ticket, key, _place(alert), alert.service, alert.starts, alert.name],
         )
         return Incident(ticket, alert.service, alert.starts)
 
@@ -174,6 +179,14 @@ class TriageLedger:
 
 def iso_time(moment: float | None) -> str | None:
     return None if moment is None else datetime.fromtimestamp(moment, UTC).isoformat()
+
+
+def _series(alert: Alert) -> str:
+    return digest({fold(name): fold(text) for name, text in alert.labels.items()}, fold(alert.name))
+
+
+def _place(alert: Alert) -> str:
+    return digest(fold(alert.scope), fold(alert.service))
 
 
 def _incident(ticket: str, service: str, started: float | None, paged: int, over: int) -> Incident:

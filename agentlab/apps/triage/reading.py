@@ -1,6 +1,5 @@
 """Read files of alerts: webhook payloads, JSON Lines or CSV, told apart by their content."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -16,6 +15,7 @@ from agentlab.support.files import read_text
 
 MAX_BYTES = 100_000_000
 LOOKS_LIKE_JSON = re.compile(r"\s*(?:\[\s*)?[{\]]")
+ZEROS_IN_A_LINE = re.compile(r"(?<=[^\n\0])\0{2,}(?=[^\n\0])")  # they end a record that was cut
 
 
 @dataclass
@@ -25,6 +25,9 @@ class Intake:
     notes: list[str] = field(default_factory=list)
 
     def add(self, text: str, file: str) -> None:
+        if "\0" in text:
+            self.notes.append(f"{file} holds zero bytes, as after a crash. Alerts may be missing.")
+            text = ZEROS_IN_A_LINE.sub("\n", text).replace("\0", "")
         copies: Counter[str] = Counter()
         rejected, odd_times = list[Unreadable](), []
         for record in _records(text):
@@ -61,26 +64,13 @@ def read_alerts(paths: Sequence[Path]) -> Intake:
     intake = Intake()
     for path in paths:
         try:
-            intake.add(_text_of(path), str(path))
+            intake.add(read_text(path, MAX_BYTES, allow_zeros=True), str(path))
         except AgentlabError as error:
             intake.rejected.append(Unreadable(str(path), 1, str(error)))
     if intake.rejected and not intake.alerts:
         file, line, reason = intake.rejected[0]
         raise AgentlabError(f"No alert could be read. {file}, line {line}: {reason}")
     return intake
-
-
-def _text_of(path: Path) -> str:
-    try:
-        return read_text(path, MAX_BYTES)
-    except AgentlabError:
-        # A sender that crashed can leave zero bytes in a file whose other lines are sound.
-        if not path.is_file() or path.stat().st_size > MAX_BYTES or not os.access(path, os.R_OK):
-            raise
-        text = path.read_text(encoding="utf-8-sig", errors="replace")
-        if not LOOKS_LIKE_JSON.match(text):
-            raise
-        return text
 
 
 def _records(text: str) -> list[RawRecord]:

@@ -4,7 +4,7 @@ import csv
 import json
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 # Numbers stay as they were written: a label is text, and an id may have any number of digits.
@@ -85,21 +85,25 @@ def _items(text: str, start: int, end: int) -> Iterator[int]:
 
 def csv_records(text: str, is_known: Callable[[str], bool]) -> list[RawRecord] | None:
     """Read rows as dicts. None if no row near the top has a heading that `is_known`."""
+    csv.field_size_limit(2**31 - 1)  # by default, a long stack trace would cost its alert
     lines = [f"{line}\n" for line in text.split("\n")]
     candidates = [
         (sum(map(is_known, cells)), len(cells), -number, separator, cells)
         for number, line in enumerate(lines[:HEADER_WITHIN], 1)
         for separator in ",;\t|"
-        for cells in [_row([line], 0, separator, strict=False)[0] or []]
+        for cells in [_row([line], separator, strict=False)[0] or []]
     ]
     known, _, above, separator, header = max(candidates)
     if not known:
         return None
-    records, index = [], -above
+    records, index, searched = [], -above, 0
     while index < len(lines):
-        cells, used = _row(lines, index, separator, strict=True)
+        # Lines that were searched in vain for a closing quote are not searched again.
+        end = index + 1 if index < searched else len(lines)
+        cells, used = _row((lines[n] for n in range(index, end)), separator, strict=True)
+        searched = max(searched, index + used - 1)
         if cells is None and lines[index].count('"') % 2 == 0:  # a space after a closing quote
-            cells, used = _row([lines[index]], 0, separator, strict=False)
+            cells, used = _row([lines[index]], separator, strict=False)
         if cells is None or (used > 1 and len(cells) != len(header)):
             records.append(RawRecord(index + 1, None, "A quotation mark is not closed."))
             used = 1
@@ -114,13 +118,10 @@ def csv_records(text: str, is_known: Callable[[str], bool]) -> list[RawRecord] |
     return records
 
 
-def _row(
-    lines: list[str], index: int, separator: str, strict: bool
-) -> tuple[list[str] | None, int]:
-    """The row that starts at `index`, or None if it is malformed, and how many lines it takes."""
-    rest = (lines[n] for n in range(index, len(lines)))
-    reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=strict)
+def _row(lines: Iterable[str], separator: str, strict: bool) -> tuple[list[str] | None, int]:
+    """The first row, or None if it is malformed, and how many lines were read."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     try:
         return [cell.strip() for cell in next(reader)], reader.line_num
     except csv.Error:
-        return None, 1
+        return None, reader.line_num

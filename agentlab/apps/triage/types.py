@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import re
+import unicodedata
 from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
@@ -24,6 +26,15 @@ Evidence = dict[str, str]  # a line's id, such as "logs:12", to its text
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def fold(text: str) -> str:
+    """Text without its letter case and Unicode form, for comparing."""
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+
+
+def means_critical(severity: str) -> bool:
+    return re.sub(r"[\W_]", "", fold(severity)) in CRITICAL
 
 
 @dataclass(frozen=True)
@@ -55,7 +66,7 @@ class Alert:
 
     @property
     def is_critical(self) -> bool:
-        return self.severity in CRITICAL
+        return any(means_critical(self.labels.get(label, "")) for label in SEVERITY_LABELS)
 
     @property
     def service(self) -> str:

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from agentlab.apps.triage.types import Alert
-from agentlab.core import AgentlabError
+from agentlab.support.writing import write_whole
 
 MIDNIGHT = datetime(2026, 3, 9, tzinfo=UTC).timestamp()
 SERVICES = ("checkout", "search", "payments", "catalog", "login", "shipping")
@@ -67,14 +67,8 @@ class SimulatedDay:
             "truth.csv": "\n".join(map(",".join, [("id", "expected"), *self.truth.items()])),
         } | {f"{name}.txt": text for name, text in self.evidence.items()}
         written = [(folder / name, not (folder / name).exists()) for name in files]
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            for path in (path for path, is_new in written if is_new):
-                path.write_text(files[path.name] + "\n", encoding="utf-8")
-        except OSError as error:
-            raise AgentlabError(
-                f"Cannot write in {folder}: {error.strerror}. Name another."
-            ) from None
+        for path in (path for path, is_new in written if is_new):
+            write_whole(path, files[path.name] + "\n")
         return written
 
 
