@@ -8,6 +8,7 @@ from types import ModuleType
 MOVED = {
     "agentlab.core.embedding": "agentlab.support.embedding",
     "agentlab.core.files": "agentlab.support.files",
+    "agentlab.core.openai_model": "agentlab.providers",
     "agentlab.core.quiet": "agentlab.support.quiet",
     "agentlab.core.schemas": "agentlab.support.schemas",
     "agentlab.core.storage": "agentlab.support.storage",

@@ -72,9 +72,9 @@ def _review(
     from agentlab.apps.review.report import as_json, as_text, items_of
     from agentlab.apps.review.running import RESUMABLE, run_build
     from agentlab.builds.agents import hire
-    from agentlab.core.openai_model import real_model
     from agentlab.course.contracts.roles import ROLES
     from agentlab.mock import Mock
+    from agentlab.providers import real_model
 
     if session_id is not None and build not in RESUMABLE:
         raise AgentlabError(
@@ -100,9 +100,9 @@ def _review_by_reference(
     from agentlab.apps.review.contract import load_contract
     from agentlab.apps.review.policy import load_policy
     from agentlab.apps.review.report import Item, as_json, as_text
-    from agentlab.core.openai_model import real_model
     from agentlab.course.production.lab33.roles import ROLES, cast_from
     from agentlab.mock import Mock
+    from agentlab.providers import real_model
 
     contract, policy, real = load_contract(path), load_policy(policy_path), real_model()
     require_libraries()

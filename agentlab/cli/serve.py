@@ -1,11 +1,15 @@
-"""`agentlab serve`: the mock models at an OpenAI-compatible address."""
+"""`agentlab serve`: the mock models, or a tape, behind OpenAI's and Anthropic's APIs."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from agentlab.cli._options import OwnLabs
 from agentlab.core import AgentlabError
+
+if TYPE_CHECKING:
+    from agentlab.mock.http.server import Server
 
 
 def command(
@@ -14,23 +18,69 @@ def command(
         bool, typer.Option(help="Really wait for each reply's simulated latency.")
     ] = False,
     own_labs: OwnLabs = None,
+    alias: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=MODEL", help="Let a model answer to NAME too. Repeatable."),
+    ] = None,
+    fault: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME:OPTION=VALUE,...", help="Such as rate_limited:first=2. Repeatable."
+        ),
+    ] = None,
+    record: Annotated[
+        Path | None,
+        typer.Option(metavar="TAPE", help="Relay to AGENTLAB_MODEL, and save each exchange."),
+    ] = None,
+    replay: Annotated[
+        Path | None, typer.Option(metavar="TAPE", help="Answer from this tape alone.")
+    ] = None,
 ) -> None:
-    """Serve the mock models on this machine, for any OpenAI client. No key is needed."""
+    """Serve the mock models on this machine, for any OpenAI or Anthropic client, with no key."""
     import contextlib
 
-    from agentlab.course.catalog import all_roles
-    from agentlab.mock.assistant import assistant
-    from agentlab.mock.http.standalone import open_server
-
-    roles = {"mock-assistant": assistant} | all_roles()
+    if record and replay:
+        raise AgentlabError("Give either --record or --replay, not both.")
+    if (record or replay) and (fault or latency):
+        raise AgentlabError("--fault and --latency are for the mock. Leave them out with a tape.")
     try:
-        server = open_server(roles, port, latency)
+        if tape := record or replay:
+            server, what, details = _open_tape(tape, port, is_recording=bool(record))
+        else:
+            server, what, details = _open_mock(port, latency, alias or [], fault or [])
     except OSError as error:
         raise AgentlabError(
             f"Cannot use port {port}: {error.strerror}. "
             "Choose another with --port, or any free one with --port 0."
         ) from None
     with server, contextlib.suppress(KeyboardInterrupt):
-        print(f"Serving the mock at {server.url}/v1 (any key will do). Ctrl+C stops it.")
-        print(f"Models: {', '.join(sorted(roles))}", flush=True)
+        print(f"Serving {what} at {server.url}/v1 (any key will do). Ctrl+C stops it.")
+        print(details, flush=True)
         server.serve_forever()
+
+
+def _open_mock(
+    port: int, latency: bool, aliases: list[str], faults: list[str]
+) -> tuple["Server", str, str]:
+    from agentlab.course.catalog import all_roles
+    from agentlab.mock.assistant import assistant
+    from agentlab.mock.http.standalone import open_server, read_alias, read_fault
+
+    troubles = [read_fault(text) for text in faults]
+    roles = {"mock-assistant": assistant} | all_roles()
+    names = dict(read_alias(text, list(roles)) for text in aliases)
+    server = open_server(roles, port, latency, names, troubles)
+    return server, "the mock", f"Models: {', '.join(sorted({*roles, *names}))}"
+
+
+def _open_tape(path: Path, port: int, is_recording: bool) -> tuple["Server", str, str]:
+    from agentlab.mock.http.standalone import open_relay
+    from agentlab.providers import real_model
+    from agentlab.testing.tapes import Recorder, Replay, no_model_to_record
+
+    if not is_recording:
+        replay = Replay(path)
+        return open_relay(replay, port), "the tape", f"Exchanges on {path}: {replay.count:,}"
+    recorder = Recorder(real_model() or no_model_to_record(), path)
+    details = f"Each exchange is added to {path}, which holds {recorder.count:,} so far."
+    return open_relay(recorder, port), recorder.name, details

@@ -62,9 +62,9 @@ def _triage(
     from agentlab.apps.triage.report import read_truth, summarise
     from agentlab.apps.triage.types import Bulletin
     from agentlab.core import Clock
-    from agentlab.core.openai_model import real_model
     from agentlab.course.production.lab32.roles import ANALYST, CLASSIFIER, ROLES
     from agentlab.mock import Mock
+    from agentlab.providers import real_model
     from agentlab.support.files import read_text
 
     intake, expected = read_alerts(paths), read_truth(truth) if truth else {}

@@ -4,7 +4,7 @@ from agentlab.core.clock import Clock, VirtualClock
 from agentlab.core.endpoint import Endpoint
 from agentlab.core.errors import AgentlabError, ModelError
 from agentlab.core.messages import Message, ToolCall, assistant, system, tool_result, user
-from agentlab.core.model import Model, Reply, Request
+from agentlab.core.model import Model, Reply, Request, Stream
 from agentlab.core.tools import Tool, ToolError, ToolSpec, tool
 from agentlab.core.trace import Record, Trace
 from agentlab.core.usage import Fuse, Meter, Price, Usage, count_tokens
@@ -24,6 +24,7 @@ __all__ = [
     "Record",
     "Reply",
     "Request",
+    "Stream",
     "Tool",
     "ToolCall",
     "ToolError",

@@ -1,7 +1,7 @@
 """A conversation is a list of messages. The model sees that list and nothing else."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 Speaker = Literal["system", "user", "assistant", "tool"]
 
@@ -22,6 +22,8 @@ class Message:
     name: str | None = None
     tool_calls: tuple[ToolCall, ...] = ()
     tool_call_id: str | None = None
+    # What a provider added to its own message, such as a signature. It expects to get it back.
+    attached: dict[str, Any] | None = field(default=None, compare=False, repr=False)
 
     def __str__(self) -> str:
         calls = [f"{call.name}({call.arguments})" for call in self.tool_calls]

@@ -2,7 +2,8 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Generator, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,13 +14,17 @@ from agentlab.core.trace import Trace
 from agentlab.core.usage import Meter, Usage, count_tokens
 
 
+class NotSet(float):
+    """The temperature of a request that sets none. It equals 0, and is not sent to a provider."""
+
+
 @dataclass(frozen=True)
 class Request:
     messages: Sequence[Message]
     tools: Sequence[ToolSpec] = ()
     tool_choice: str = "auto"  # auto, none, required, or the name of a tool
     response_schema: dict[str, Any] | None = None  # a JSON Schema; {} asks for any JSON object
-    temperature: float = 0.0
+    temperature: float = NotSet()
     seed: int | None = None
     max_tokens: int | None = None
     stop: Sequence[str] = ()
@@ -45,10 +50,38 @@ class Reply:
     seconds: float = 0.0
     finish_reason: str = "stop"  # stop, tool_calls or length
     directives: tuple[str, ...] = ()  # the instructions that a mock recognised
+    stop_sequence: str | None = None  # the one of `Request.stop` that ended it, if that is known
 
     @property
     def text(self) -> str:
         return self.message.content
+
+
+class Stream:
+    """A reply that is being written. Loop over it, with `for` or `async for`, to get its text."""
+
+    def __init__(self, pieces: Generator[str, None, Reply]) -> None:
+        self._replies: list[Reply] = []
+        self._pieces = self._read(pieces)
+
+    def __iter__(self) -> Iterator[str]:
+        return self._pieces
+
+    async def __aiter__(self) -> AsyncIterator[str]:
+        while (piece := await asyncio.to_thread(lambda: next(self._pieces, None))) is not None:
+            yield piece
+
+    @property
+    def reply(self) -> Reply:
+        """The whole reply, with its tool calls and usage. Waits for any pieces that are left."""
+        for _ in self:
+            pass
+        if not self._replies:
+            raise ModelError("This stream failed before its end, so it has no reply.")
+        return self._replies[0]
+
+    def _read(self, pieces: Generator[str, None, Reply]) -> Iterator[str]:
+        self._replies.append((yield from pieces))
 
 
 class Model(ABC):
@@ -67,22 +100,33 @@ class Model(ABC):
     async def agenerate(self, request: Request) -> Reply:
         return await asyncio.to_thread(self.generate, request)
 
+    def generate_stream(self, request: Request) -> Generator[str, None, Reply]:
+        """Yield the text in pieces, and return the reply. By default there is one piece."""
+        reply = self.generate(request)
+        if reply.text:
+            yield reply.text
+        return reply
+
     def chat(self, messages: Sequence[Message], **options: Any) -> Reply:
         """Send a conversation. `options` are the other fields of `Request`."""
         request = self._open(messages, options)
-        try:
+        with self._tracing_errors(request):
             return self._close(request, self.generate(request))
-        except ModelError as error:
-            self.trace.add("error", self.name, _caller(request), error)
-            raise
 
     async def achat(self, messages: Sequence[Message], **options: Any) -> Reply:
         request = self._open(messages, options)
-        try:
+        with self._tracing_errors(request):
             return self._close(request, await self.agenerate(request))
-        except ModelError as error:
-            self.trace.add("error", self.name, _caller(request), error)
-            raise
+
+    def stream(self, messages: Sequence[Message], **options: Any) -> Stream:
+        """Like `chat`, but the text arrives in pieces while the model writes it."""
+        request = self._open(messages, options)
+
+        def pieces() -> Generator[str, None, Reply]:
+            with self._tracing_errors(request):
+                return self._close(request, (yield from self.generate_stream(request)))
+
+        return Stream(pieces())
 
     def ask(self, prompt: str, system: str = "", **options: Any) -> str:
         """Send one prompt and return the reply's text."""
@@ -101,6 +145,14 @@ class Model(ABC):
         request = Request(tuple(messages), **options)
         self.trace.add("prompt", _caller(request), self.name, request)
         return request
+
+    @contextmanager
+    def _tracing_errors(self, request: Request) -> Iterator[None]:
+        try:
+            yield
+        except ModelError as error:
+            self.trace.add("error", self.name, _caller(request), error)
+            raise
 
     def _close(self, request: Request, reply: Reply) -> Reply:
         self.meter.add(reply.usage)

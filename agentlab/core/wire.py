@@ -3,11 +3,13 @@
 from typing import Any
 
 from agentlab.core.messages import Message, ToolCall
-from agentlab.core.model import Request
+from agentlab.core.model import NotSet, Request
 from agentlab.core.tools import ToolSpec
 
 Json = dict[str, Any]
 SPEAKERS = {"developer": "system", "function": "tool"}  # other names for the same thing
+MESSAGE_FIELDS = {"role", "content", "refusal", "name", "tool_calls", "tool_call_id"}
+CALL_FIELDS = {"id", "type", "function", "index"}
 
 
 def dump_message(message: Message) -> Json:
@@ -17,25 +19,51 @@ def dump_message(message: Message) -> Json:
     ]
     extras = {"name": message.name, "tool_calls": calls, "tool_call_id": message.tool_call_id}
     content = message.content or (None if calls else "")
-    return {"role": message.role, "content": content} | {k: v for k, v in extras.items() if v}
+    data = {"role": message.role, "content": content} | {k: v for k, v in extras.items() if v}
+    return attach(data, message.attached or {})
 
 
 def load_message(data: Json) -> Message:
     content = data.get("content") or data.get("refusal") or ""
     if not isinstance(content, str):
-        content = "\n".join(part[part["type"]] for part in content)
+        content = "\n".join(map(_text_of, content))
     calls = tuple(
         ToolCall(call["id"], call["function"]["name"], call["function"]["arguments"])
         for call in data.get("tool_calls") or ()
     )
     role: Any = SPEAKERS.get(data["role"], data["role"])
-    return Message(role, content, data.get("name"), calls, data.get("tool_call_id"))
+    attached = attached_to(data) or None
+    return Message(role, content, data.get("name"), calls, data.get("tool_call_id"), attached)
+
+
+def attached_to(message: Json) -> Json:
+    """A provider's own fields. Those on tool calls are under "tool_calls", by the call's id."""
+    on_calls = {
+        call["id"]: fields
+        for call in message.get("tool_calls") or ()
+        if (fields := {key: v for key, v in call.items() if v and key not in CALL_FIELDS})
+    }
+    own = {key: value for key, value in message.items() if value and key not in MESSAGE_FIELDS}
+    return own | ({"tool_calls": on_calls} if on_calls else {})
+
+
+def attach(message: Json, attached: Json) -> Json:
+    """The message, with what `attached_to` took from it."""
+    on_calls = attached.get("tool_calls", {})
+    calls = [call | on_calls.get(call["id"], {}) for call in message.get("tool_calls") or ()]
+    own = {key: value for key, value in attached.items() if key != "tool_calls"}
+    return message | own | ({"tool_calls": calls} if calls else {})
+
+
+def _text_of(part: Json) -> str:
+    kind = part["type"]
+    return str(part[kind]) if kind in ("text", "refusal") else f"[{kind}]"
 
 
 def dump_request(request: Request) -> Json:
     body: Json = {
         "messages": [dump_message(message) for message in request.messages],
-        "temperature": request.temperature,
+        "temperature": None if isinstance(request.temperature, NotSet) else request.temperature,
         "seed": request.seed,
         "max_completion_tokens": request.max_tokens,
         "stop": list(request.stop) or None,
@@ -44,8 +72,9 @@ def dump_request(request: Request) -> Json:
         fields = ("name", "description", "parameters")
         specs = [{field: getattr(tool, field) for field in fields} for tool in request.tools]
         body["tools"] = [{"type": "function", "function": spec} for spec in specs]
-        body["tool_choice"] = choice = request.tool_choice
-        if choice not in ("auto", "none", "required"):
+        if (choice := request.tool_choice) in ("none", "required"):
+            body["tool_choice"] = choice
+        elif choice != "auto":
             body["tool_choice"] = {"type": "function", "function": {"name": choice}}
     if request.response_schema:
         schema = {"name": "reply", "schema": request.response_schema}
@@ -69,7 +98,7 @@ def load_request(body: Json) -> Request:
         ),
         choice if isinstance(choice, str) else choice["function"]["name"],
         None if form["type"] == "text" else schema,
-        body.get("temperature") or 0.0,
+        NotSet() if body.get("temperature") is None else body["temperature"],
         body.get("seed"),
         body.get("max_completion_tokens") or body.get("max_tokens"),
         (stop,) if isinstance(stop, str) else tuple(stop),

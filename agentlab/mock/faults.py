@@ -19,6 +19,7 @@ from agentlab.mock.text import json_in
 
 __all__ = [
     "broken_json",
+    "drops_stream",
     "fault",
     "invents_quote",
     "invents_tool",
@@ -108,6 +109,17 @@ def slow(seconds: float = 30.0, **how_often: Unpack[HowOften]) -> Fault:
         return replace(answer, delay=answer.delay + seconds)
 
     return fault("slow", strike, **how_often)
+
+
+def drops_stream(after: float = 0.5, **how_often: Unpack[HowOften]) -> Fault:
+    """A stream breaks off `after` this share of its text. A reply that is not streamed is whole."""
+    if not 0 <= after <= 1:
+        raise ValueError("drops_stream: after is from 0 to 1.")
+
+    def strike(role: Role, request: Request) -> Answer:
+        return replace(play(role, request), dropped_after=after)
+
+    return fault("drops_stream", strike, transient=True, **how_often)
 
 
 def invents_tool(name: str | None = None, **how_often: Unpack[HowOften]) -> Fault:

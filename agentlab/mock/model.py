@@ -1,7 +1,8 @@
 """The mock: roles dressed as models, with tokens, a context limit, a price and a latency."""
 
+import math
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Generator, Mapping
 from dataclasses import dataclass, replace
 
 from agentlab.core import (
@@ -19,8 +20,10 @@ from agentlab.core import (
     VirtualClock,
     count_tokens,
 )
-from agentlab.mock.role import Fault, Role, play
+from agentlab.mock.offer import no_such_model
+from agentlab.mock.role import Answer, Fault, Role, play
 from agentlab.mock.serving import publish
+from agentlab.providers.chunks import cut_at, stream_dropped, words_of
 
 
 @dataclass(frozen=True)
@@ -91,11 +94,6 @@ class Mock:
             self.calls.append(call)
 
 
-def no_such_model(name: str, known: Iterable[str]) -> ModelError:
-    message = f"There is no model {name!r}. Use one of: {', '.join(sorted(known))}."
-    return ModelError(message, status=404, code="model_not_found")
-
-
 class MockModel(Model):
     simulated = True
 
@@ -106,7 +104,7 @@ class MockModel(Model):
     def generate(self, request: Request) -> Reply:
         reply, started = None, self.mock._begin()
         try:
-            reply = self._reply_to(request)
+            reply = self._reply_to(request, self._answer(request))
             self.mock.clock.sleep_until(started + reply.seconds)
             return reply
         finally:
@@ -115,14 +113,36 @@ class MockModel(Model):
     async def agenerate(self, request: Request) -> Reply:
         reply, started = None, self.mock._begin()
         try:
-            due = self._reply_to(request)
+            due = self._reply_to(request, self._answer(request))
             await self.mock.clock.asleep(due.seconds)
             reply = due
             return reply
         finally:
             self.mock._end(Call(self.name, request, reply, started, self.mock.clock.now()))
 
-    def _reply_to(self, request: Request) -> Reply:
+    def generate_stream(self, request: Request) -> Generator[str, None, Reply]:
+        """One word at a time, at the profile's pace on the mock's clock."""
+        reply, started = None, self.mock._begin()
+        try:
+            answer = self._answer(request)
+            due = self._reply_to(request, answer)
+            words, speed = words_of(due.text), self.profile.tokens_per_second
+            if answer.dropped_after is not None:  # "" begins a stream that has no text
+                words = words[: math.ceil(len(words) * answer.dropped_after)] or [""]
+            moment = started + due.seconds - due.usage.output_tokens / speed
+            for word in words:
+                self.mock.clock.sleep_until(moment)
+                yield word
+                moment += len(word) / 4 / speed
+            if answer.dropped_after is not None:
+                raise stream_dropped(f"{self.name} (simulated)")
+            self.mock.clock.sleep_until(started + due.seconds)
+            reply = due
+            return reply
+        finally:
+            self.mock._end(Call(self.name, request, reply, started, self.mock.clock.now()))
+
+    def _answer(self, request: Request) -> Answer:
         if self.mock.fuse:
             self.mock.fuse.count()
         if not request.messages:
@@ -136,14 +156,15 @@ class MockModel(Model):
             )
         if request.seed is None:
             request = replace(request, seed=self.mock.seed)
-        answer = play(self.role, request)
-        text, finish_reason = answer.text, "tool_calls" if answer.tool_calls else "stop"
-        for stop in filter(None, request.stop):
-            text = text.partition(stop)[0]
+        return play(self.role, request)
+
+    def _reply_to(self, request: Request, answer: Answer) -> Reply:
+        profile, (text, stop) = self.profile, cut_at(request.stop, answer.text)
+        finish_reason = "tool_calls" if answer.tool_calls else "stop"
         if request.max_tokens is not None and count_tokens(text) > request.max_tokens:
-            text, finish_reason = text[: 4 * request.max_tokens], "length"
+            text, finish_reason, stop = text[: 4 * request.max_tokens], "length", None
         message = Message("assistant", text, tool_calls=answer.tool_calls)
-        usage = profile.price.of(input_tokens, count_tokens(str(message)))
+        usage = profile.price.of(request.tokens, count_tokens(str(message)))
         usage = replace(usage, simulated=True)
         seconds = profile.seconds_to_first_token + usage.output_tokens / profile.tokens_per_second
-        return Reply(message, usage, seconds + answer.delay, finish_reason, answer.directives)
+        return Reply(message, usage, seconds + answer.delay, finish_reason, answer.directives, stop)

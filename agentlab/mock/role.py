@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from agentlab.core import ModelError, Request, ToolCall
+from agentlab.mock.limits import REAL_MODEL
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,7 @@ class Answer:
     tool_calls: tuple[ToolCall, ...] = ()
     directives: tuple[str, ...] = ()  # the instructions that the role recognised
     delay: float = 0.0  # seconds on top of the model's usual latency
+    dropped_after: float | None = None  # the share of a stream that is sent before it breaks
 
 
 Role = Callable[[Request], Answer | str]
@@ -28,7 +30,8 @@ def play(role: Role, request: Request) -> Answer:
 
 def cannot(why: str) -> ModelError:
     """The error for a request outside a role's competence: a mock never pretends."""
-    return ModelError(f"The mock cannot answer this: {why}", status=400, code="mock_cannot_answer")
+    message = f"The mock cannot answer this: {why} {REAL_MODEL}"
+    return ModelError(message, status=400, code="mock_cannot_answer")
 
 
 def dice(request: Request, purpose: str = "") -> random.Random:

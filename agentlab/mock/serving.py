@@ -17,12 +17,13 @@ import os
 import secrets
 import threading
 import weakref
-from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeAlias
 
 from agentlab.core import Endpoint, Model, ModelError
+from agentlab.mock.offer import Offer
 from agentlab.support.quiet import quiet_frameworks
+from agentlab.support.recent import Recent
 
 if TYPE_CHECKING:
     from agentlab.mock.http.server import Server
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 
 __all__ = ["endpoint"]
 
-Served: TypeAlias = "Model | Mock"
+Served: TypeAlias = "Model | Mock | Callable[[], Offer]"
 KEPT = 256
 API_KEY = "no-key-needed"  # clients insist on one, and would otherwise send OPENAI_API_KEY
 
@@ -54,35 +55,31 @@ class Host:
         self._lock = threading.Lock()
         self._paths: weakref.WeakKeyDictionary[Served, str] = weakref.WeakKeyDictionary()
         self._served: weakref.WeakValueDictionary[str, Served] = weakref.WeakValueDictionary()
-        self._recent: OrderedDict[str, Served] = OrderedDict()  # a client holds only the address
+        self._recent: Recent[str, Served] = Recent(KEPT)  # a client holds only the address
 
     def address_of(self, served: Served) -> str:
         with self._lock:
             self.server = self.server or self._start()
             path = self._paths.setdefault(served, f"/{secrets.token_hex(16)}")
             self._served[path] = served
-            self._keep(path, served)
+            self._recent.put(path, served)
             return f"{self.server.url}{path}/v1"
 
-    def _models_at(self, path: str) -> Mapping[str, Model]:
+    def _offer_at(self, path: str) -> Offer:
         with self._lock:
             if (served := self._served.get(path)) is None:
                 message = "No model is served at this address, or no longer. Make a new endpoint."
                 raise ModelError(message, 404, "unknown_url")
-            self._keep(path, served)
-        return {served.name: served} if isinstance(served, Model) else served.models
-
-    def _keep(self, path: str, served: Served) -> None:
-        self._recent[path] = served
-        self._recent.move_to_end(path)
-        if len(self._recent) > KEPT:
-            self._recent.popitem(last=False)
+            self._recent.put(path, served)
+        if isinstance(served, Model):
+            return Offer({served.name: served})
+        return served() if callable(served) else Offer(served.models)
 
     def _start(self) -> "Server":
         from agentlab.mock.http.server import Server
 
         quiet_frameworks()  # or a client would send these calls to HTTP_PROXY
-        server = Server(self._models_at)
+        server = Server(self._offer_at)
         threading.Thread(target=server.serve_forever, name="agentlab-mock", daemon=True).start()
         return server
 

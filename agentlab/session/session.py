@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from agentlab.checking import Exercise, Lab, Verdict, judge, referee
 from agentlab.checking.blame import learners_line
 from agentlab.checking.time_limit import TimeIsUp, run_within, to_completion
-from agentlab.core import AgentlabError, Endpoint, Model, Trace
-from agentlab.core.openai_model import real_model
+from agentlab.core import AgentlabError, Clock, Endpoint, Model, Trace
 from agentlab.course import catalog
 from agentlab.display import markup, show, trace_view
 from agentlab.display.quiz import quiz_view
 from agentlab.display.verdicts import checklist_view, hint_view, note_view, verdict_view
-from agentlab.mock import Mock
+from agentlab.mock import Mock, Profile
+from agentlab.providers import real_model
 from agentlab.session.cells import CellWatcher
 from agentlab.session.classroom import outbox_path
 from agentlab.session.progress import Progress
@@ -27,6 +27,8 @@ from agentlab.support.words import listed
 
 if TYPE_CHECKING:
     from agentlab.session.classroom.seat import Seat
+
+PACED = Profile(seconds_to_first_token=0.1, tokens_per_second=30)
 
 
 class Session:
@@ -117,9 +119,16 @@ class Session:
             )
         return None if result is None else show(result)
 
-    def model(self, name: str = "mock-assistant", trace: Trace | None = None) -> Model:
-        """The named mock model, or your real model if AGENTLAB_MODEL is set."""
-        return real_model(trace=trace) or self.mock(trace=trace).model(name)
+    def model(
+        self, name: str = "mock-assistant", trace: Trace | None = None, *, paced: bool = False
+    ) -> Model:
+        """The named mock model, or your real model if AGENTLAB_MODEL is set.
+
+        A `paced` mock writes in real time, slowly enough that you can watch its stream.
+        """
+        clock, profile = (Clock(), PACED) if paced else (None, None)
+        mock = self.mock(trace=trace, clock=clock)
+        return real_model(trace=trace) or mock.model(name, profile=profile)
 
     def endpoint(self, name: str = "mock-assistant", trace: Trace | None = None) -> Endpoint:
         """`model`, at an address on this machine that a framework's own client can call."""
@@ -129,7 +138,9 @@ class Session:
 
     def mock(self, **options: Any) -> Mock:
         """A fresh set of this lab's mock models, for demonstrations that must repeat exactly."""
-        return Mock(self._lab.roles, **options)
+        from agentlab.mock.assistant import assistant
+
+        return Mock({"mock-assistant": assistant, **self._lab.roles}, **options)
 
     def show(self, trace: Trace) -> None:
         """Step through a trace."""

@@ -154,7 +154,7 @@ def test_body_sizes_and_chunks(mock, http):
 def test_wrong_paths_and_methods(mock, http):
     base = mock.endpoint("mock-echo").base_url
     assert http.get(f"{base}/chat/completions").status_code == 405
-    assert "/v1/chat/completions" in http.post(f"{base}/responses").json()["error"]["message"]
+    assert "/v1/chat/completions" in http.post(f"{base}/completions").json()["error"]["message"]
     assert http.get(base.removesuffix("/v1") + "/models").status_code == 404
     assert http.get(f"{base}//models/?limit=1").status_code == 200
 

@@ -12,11 +12,11 @@ import httpx
 import nbformat
 import psutil
 import pytest
+from agentlab.core.openai_model import real_model
 from nbclient import NotebookClient
 
 from agentlab import servers
 from agentlab.core import ModelError, user
-from agentlab.core.openai_model import real_model
 from agentlab.course import catalog
 from tests.servers.outcomes import foreign_errors
 

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 import typer
+from agentlab.core.openai_model import real_model
 from starlette.applications import Starlette
 from starlette.responses import HTMLResponse, JSONResponse
 from starlette.routing import Route
@@ -12,7 +13,6 @@ from typer.testing import CliRunner
 from agentlab import servers
 from agentlab.cli import setup as setup_command
 from agentlab.core import AgentlabError, ModelError
-from agentlab.core.openai_model import real_model
 from agentlab.servers import local_model, running, weights
 from agentlab.servers.recipe import Step
 from agentlab.servers.site import Site

@@ -4,12 +4,12 @@ import json
 
 import nbformat
 import pytest
+from agentlab.core.openai_model import OpenAIModel, real_model
 from starlette.applications import Starlette
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 from agentlab.core import ModelError
-from agentlab.core.openai_model import OpenAIModel, real_model
 from agentlab.course import catalog
 from agentlab.course.contracts.scenario import POLICY
 from agentlab.course.one_agent import office
@@ -24,7 +24,7 @@ def says(text, ending="stop", **more):
 
 
 def never_ends(body):
-    return says('{"items": [' + "and so on " * (body["max_completion_tokens"] // 3), "length")
+    return says('{"items": [' + "and so on " * (body["max_tokens"] // 3), "length")
 
 
 def says_nothing(body):
@@ -122,7 +122,7 @@ def test_it_is_free_whatever_was_set_for_a_hosted_model(server, monkeypatch):
 def test_a_reply_has_a_limit_and_json_is_asked_for_in_the_way_that_llama_cpp_obeys(server):
     real_model().ask("Hi", response_schema={})
     (body,) = server.seen
-    assert body["max_completion_tokens"] == 1024
+    assert body["max_tokens"] == 1024
     assert body["response_format"]["json_schema"]["schema"] == {"type": "object"}
 
 

@@ -5,8 +5,8 @@ from importlib import metadata
 
 import pytest
 
-from agentlab.core.openai_model import OpenAIModel
 from agentlab.course import catalog
+from agentlab.providers import OpenAIModel
 from agentlab.workshop.doctor import examine, kernels
 from agentlab.workshop.doctor.finding import Finding
 from agentlab.workshop.workspace import fill

@@ -25,7 +25,7 @@ from agentlab.apps.observing import Tracing
 from agentlab.apps.reference.linking import SpannedModel
 from agentlab.builds import prompts
 from agentlab.core import Endpoint
-from agentlab.core.openai_model import OpenAIModel
+from agentlab.providers import OpenAIModel
 
 Job = dict[str, Any]
 MODEL_SECONDS = 540  # the coordinator's own limit on a model call comes first

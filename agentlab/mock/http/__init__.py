@@ -1,1 +1,1 @@
-"""OpenAI's chat completions API in front of any model. `agentlab.mock.serving` is the way in."""
+"""OpenAI's and Anthropic's APIs in front of any model. `agentlab.mock.serving` is the way in."""

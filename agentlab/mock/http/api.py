@@ -1,125 +1,107 @@
-"""What each path under /v1 answers, in OpenAI's shapes."""
+"""What each path under /v1 answers. Every API is translated to and from Chat Completions."""
 
 import json
 import math
-import re
-import secrets
-import time
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass, field
+from typing import Protocol
 
-from agentlab.core import Model, ModelError, Reply, VirtualClock
-from agentlab.core.wire import Json, dump_message, load_request
-from agentlab.mock.http.body import read_body
+from agentlab.core import Model, ModelError, VirtualClock
+from agentlab.core.wire import Json
+from agentlab.mock.http import chat, messages, responses
+from agentlab.mock.http.body import check_for
 from agentlab.mock.http.embeddings import embeddings
-from agentlab.mock.model import MockModel, no_such_model
+from agentlab.mock.model import MockModel
+from agentlab.mock.offer import Offer
+from agentlab.providers.chunks import Exchange, completed
+from agentlab.providers.relay import relay
 
-ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+
+class Api(Protocol):
+    """The functions of the module for one API. `asked` is the body as the client sent it."""
+
+    def read(self, data: bytes) -> tuple[Json, Json]:
+        """The body as it was sent, and as a request of Chat Completions."""
+
+    def whole(self, asked: Json, body: Json, completion: Json) -> Json: ...
+
+    def events(self, asked: Json, body: Json, exchange: Exchange) -> Iterator[str]: ...
+
+    def error(self, problem: ModelError) -> Json: ...
+
+    def error_event(self, problem: ModelError) -> str: ...
+
+
+APIS: dict[str, Api] = {"/chat/completions": chat, "/responses": responses, "/messages": messages}
 
 
 @dataclass(frozen=True)
 class Response:
     status: int
-    text: str
-    content_type: str = "application/json"
+    content: str | Generator[str, None, None]  # JSON, or the events of a stream
     headers: dict[str, str] = field(default_factory=dict)
 
 
-def respond(models: Mapping[str, Model], method: str, path: str, data: bytes) -> Response:
+def respond(offer: Offer, method: str, path: str, data: bytes) -> Response:
     """`path` is what follows /v1. A request that cannot be served raises ModelError."""
-    if path == "/chat/completions":
+    if api := APIS.get(path):
         _expect(method, "POST")
-        return _chat(models, read_body(data))
+        return _call(offer, api, data, path)
     if path == "/embeddings":
         _expect(method, "POST")
-        return Response(200, json.dumps(embeddings(data)))
+        return Response(200, json.dumps(embeddings(data, offer)))
     if path == "/models":
         _expect(method, "GET")
-        cards = [_card(name) for name in sorted(models)]
-        return Response(200, json.dumps({"object": "list", "data": cards}))
+        return Response(200, json.dumps({"object": "list", "data": [*map(_card, offer.names)]}))
     if path.startswith("/models/"):
         _expect(method, "GET")
-        if (name := path.removeprefix("/models/")) not in models:
-            raise no_such_model(name, models)
+        offer.find(name := path.removeprefix("/models/"))
         return Response(200, json.dumps(_card(name)))
-    paths = "/v1/chat/completions, /v1/embeddings or /v1/models"
-    message = f"There is nothing at /v1{path}. Use {paths}."
-    raise ModelError(message, 404, "unknown_url")
+    paths = ", ".join(f"/v1{known}" for known in (*APIS, "/embeddings", "/models"))
+    advice = "Anthropic's client adds /v1 itself." if path == "/v1/messages" else f"Use: {paths}."
+    raise ModelError(f"There is nothing at /v1{path}. {advice}", 404, "unknown_url")
 
 
-def refusal(error: ModelError, in_virtual_time: bool = False) -> Response:
+def refusal(error: ModelError, path: str = "", in_virtual_time: bool = False) -> Response:
     headers = {"x-should-retry": "true" if error.is_transient else "false"}
     if error.retry_after is not None:
         headers["Retry-After"] = str(math.ceil(error.retry_after))
         headers["retry-after-ms"] = str(math.ceil(1000 * error.retry_after))
     if in_virtual_time and error.is_transient:
-        headers["retry-after-ms"] = "1"  # the openai client reads this first, and really waits
-    kind = "server_error" if error.status >= 500 else "invalid_request_error"
-    details = {
-        "message": str(error),
-        "type": ERROR_TYPES.get(error.status, kind),
-        "param": getattr(error, "param", None),
-        "code": None if error.code is None else str(error.code),
-    }
-    return Response(error.status, json.dumps({"error": details}), headers=headers)
+        headers["retry-after-ms"] = "1"  # the official clients read this first, and really wait
+    return Response(error.status, json.dumps(APIS.get(path, chat).error(error)), headers)
 
 
-def _chat(models: Mapping[str, Model], body: Json) -> Response:
-    if (model := models.get(body["model"])) is None:
-        raise no_such_model(body["model"], models)
+def _call(offer: Offer, api: Api, data: bytes, path: str) -> Response:
+    asked, body = api.read(data)
+    model = offer.find(body["model"])
+    check_for(model, body)
+    exchange = relay(model, body)
     try:
-        reply = model.chat(**vars(load_request(body)))
+        if not body.get("stream"):
+            return Response(200, json.dumps(api.whole(asked, body, completed(exchange))))
+        first = next(exchange)  # until the reply begins, a failure can still have its own status
     except ModelError as error:
-        is_virtual = isinstance(model, MockModel) and isinstance(model.mock.clock, VirtualClock)
-        return refusal(error, is_virtual)
-    message = reply.message
-    if body.get("parallel_tool_calls") is False:
-        message = replace(message, tool_calls=message.tool_calls[:1])
-    said = dump_message(message) | {"refusal": None}
-    head = {
-        "id": f"chatcmpl-{secrets.token_hex(12)}",
-        "created": int(time.time()),
-        "model": body["model"],
-    }
-    if body.get("stream"):
-        with_usage = bool((body.get("stream_options") or {}).get("include_usage"))
-        chunks = _chunks(head | {"object": "chat.completion.chunk"}, said, reply, with_usage)
-        events = [*map(json.dumps, chunks), "[DONE]"]
-        return Response(200, "".join(f"data: {e}\n\n" for e in events), "text/event-stream")
-    choice = {"index": 0, "message": said, "logprobs": None, "finish_reason": reply.finish_reason}
-    whole = {"object": "chat.completion", "choices": [choice], "usage": _usage(reply)}
-    extra = {"mock_directives": reply.directives} if reply.directives else {}
-    return Response(200, json.dumps(head | whole | extra))
+        return refusal(error, path, _is_virtual(model))
+    return Response(200, _stream(api, asked, body, _resumed(first, exchange)))
 
 
-def _chunks(head: Json, said: Json, reply: Reply, with_usage: bool) -> Iterator[Json]:
-    def chunk(delta: Json, ending: str | None = None) -> Json:
-        choice = {"index": 0, "delta": delta, "logprobs": None, "finish_reason": ending}
-        return head | {"choices": [choice]} | ({"usage": None} if with_usage else {})
-
-    yield chunk({"role": "assistant", "content": None if said["content"] is None else ""})
-    for piece in _pieces(reply.text):
-        yield chunk({"content": piece})
-    for index, call in enumerate(said.get("tool_calls", ())):
-        opening = call | {"index": index, "function": call["function"] | {"arguments": ""}}
-        yield chunk({"tool_calls": [opening]})
-        for piece in _pieces(call["function"]["arguments"]):
-            yield chunk({"tool_calls": [{"index": index, "function": {"arguments": piece}}]})
-    yield chunk({}, reply.finish_reason)
-    if with_usage:
-        yield head | {"choices": [], "usage": _usage(reply)}
+def _resumed(first: Json, exchange: Exchange) -> Exchange:
+    yield first
+    return (yield from exchange)
 
 
-def _pieces(text: str) -> list[str]:
-    return re.findall(r"\s*\S+|\s+", text)
+def _stream(api: Api, asked: Json, body: Json, exchange: Exchange) -> Generator[str, None, None]:
+    try:
+        yield from api.events(asked, body, exchange)
+    except ModelError as error:
+        if error.code == "stream_dropped":
+            raise ConnectionAbortedError from None  # the client must see the connection break
+        yield api.error_event(error)
 
 
-def _usage(reply: Reply) -> Json:
-    return {
-        "prompt_tokens": reply.usage.input_tokens,
-        "completion_tokens": reply.usage.output_tokens,
-        "total_tokens": reply.usage.tokens,
-    }
+def _is_virtual(model: Model) -> bool:
+    return isinstance(model, MockModel) and isinstance(model.mock.clock, VirtualClock)
 
 
 def _card(name: str) -> Json:

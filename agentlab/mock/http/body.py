@@ -1,12 +1,14 @@
 """Check the body of a chat completions request. Fields that change nothing here are ignored."""
 
 import json
+from contextlib import suppress
 from typing import Annotated, Any, Literal, NoReturn, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from agentlab.core import ModelError
-from agentlab.core.wire import Json
+from agentlab.core import Model, ModelError
+from agentlab.core.wire import Json, load_request
+from agentlab.providers.relay import JsonModel
 
 
 class BadRequest(ModelError):
@@ -74,8 +76,19 @@ class StreamOptions(Shape):
     include_usage: bool | None = None
 
 
-class Body(Shape):
+class AnyBody(Shape):
+    """What must be right whichever model answers. A real model judges the rest itself."""
+
     model: str
+    max_tokens: Annotated[int, Field(ge=1)] | None = None
+    max_completion_tokens: Annotated[int, Field(ge=1)] | None = None
+    stop: list[str] | str | None = None
+    stream: bool | None = None
+    stream_options: StreamOptions | None = None
+    n: Annotated[int, Field(ge=1)] | None = None
+
+
+class Body(Shape):
     messages: list[Turn] = Field(min_length=1)
     tools: list[Offer] | None = None
     tool_choice: Literal["auto", "none", "required"] | Choice | None = None
@@ -83,11 +96,6 @@ class Body(Shape):
     response_format: Format | None = None
     temperature: Annotated[float, Field(ge=0, le=2)] | None = None
     seed: int | None = None
-    max_tokens: Annotated[int, Field(ge=1)] | None = None
-    max_completion_tokens: Annotated[int, Field(ge=1)] | None = None
-    stop: list[str] | str | None = None
-    stream: bool | None = None
-    stream_options: StreamOptions | None = None
     n: int | None = None
 
 
@@ -102,21 +110,28 @@ def read_shape(data: bytes, shape: type[S], needs: str) -> tuple[Json, S]:
         raise BadRequest(f"The body is not JSON ({error}). Send one JSON object.") from None
     if not isinstance(body, dict):
         raise BadRequest(f"The body is not a JSON object. Send one with {needs}.")
+    return body, _as_shape(body, shape)
+
+
+def _as_shape(body: Json, shape: type[S]) -> S:
     try:
-        return body, shape.model_validate(body)
+        return shape.model_validate(body)
     except ValidationError as error:
-        raise _locate(error) from None
+        raise _locate(error, body) from None
 
 
-def read_body(data: bytes) -> Json:
-    """Return a body that `load_request` can read, or raise BadRequest with what is wrong."""
-    body, checked = read_shape(data, Body, "`model` and `messages`")
+def check_for(model: Model, body: Json) -> None:
+    """Raise BadRequest, with what is wrong, unless `model` can be given this request."""
+    if isinstance(model, JsonModel):
+        with suppress(LookupError, TypeError, AttributeError):
+            if load_request(body).tokens:
+                return
+    checked = _as_shape(body, Body)
     for number, turn in enumerate(checked.messages):
         _check_turn(turn, f"messages[{number}]")
     _check_options(checked)
     if body.get("functions"):
         raise BadRequest("`functions` is not supported. Send them as `tools`.", "functions")
-    return body
 
 
 def _check_turn(turn: Turn, where: str) -> None:
@@ -142,10 +157,15 @@ def _check_options(body: Body) -> None:
         raise BadRequest("Only n=1 is supported. Send one request for each reply.", "n")
 
 
-def _locate(error: ValidationError) -> BadRequest:
+def _locate(error: ValidationError, body: Any) -> BadRequest:
     problem = max(error.errors(), key=lambda found: len(found["loc"]))
-    # Pydantic's path also names the member of a union that it tried.
-    steps = [s for s in problem["loc"] if s not in ("str", "Choice") and "[" not in str(s)]
+    steps = []
+    for step in problem["loc"]:  # it also names the members of unions, which the body does not
+        with suppress(LookupError, TypeError):
+            body = body[step]
+            steps.append(step)
+    if problem["type"] == "missing":
+        steps.append(problem["loc"][-1])
     param = "".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in steps).lstrip(".")
     said = "Input should be an object" if problem["type"] == "model_type" else problem["msg"]
     advice = " Only text is supported." if param.endswith("].type") and "content" in param else ""

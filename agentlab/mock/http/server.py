@@ -7,19 +7,22 @@ event loop to clash with a notebook's or to mend after a fork.
 import os
 import re
 import socketserver
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Generator
+from contextlib import closing
+from http.client import responses
 from http.server import BaseHTTPRequestHandler
 from typing import Any
 from urllib.parse import unquote
 
-from agentlab.core import Model, ModelError
+from agentlab.core import AgentlabError, ModelError
 from agentlab.mock.http.api import Response, refusal, respond
+from agentlab.mock.offer import Offer
 
 MAX_BODY_BYTES = 4_000_000
 DRAIN_BYTES = 64_000_000
 
 # Given what comes before /v1 in a path, the models that are served there.
-Directory = Callable[[str], Mapping[str, Model]]
+Directory = Callable[[str], Offer]
 
 
 class Server(socketserver.ThreadingTCPServer):
@@ -66,10 +69,14 @@ class Handler(BaseHTTPRequestHandler):
                 raise ModelError(message, 404, "unknown_url")
             return respond(self.server.directory(prefix), self.command, f"/{rest}", data)
         except ModelError as error:
-            return refusal(error)
+            return refusal(error, f"/{rest}")
+        except AgentlabError as error:  # such as a tape that cannot be written: a retry is no use
+            return refusal(ModelError(str(error)), f"/{rest}")
         except Exception as error:
             message = f"The model failed: {type(error).__name__}: {error}"
-            return refusal(ModelError(message, 500, "server_error"), in_virtual_time=True)
+            return refusal(
+                ModelError(message, 500, "server_error"), f"/{rest}", in_virtual_time=True
+            )
 
     def _read(self) -> bytes:
         if self.headers.get("Transfer-Encoding", "").lower() != "chunked":
@@ -82,16 +89,27 @@ class Handler(BaseHTTPRequestHandler):
         return bytes(data)
 
     def _send(self, response: Response) -> None:
-        data = response.text.encode()
-        self.send_response(response.status)
-        self.send_header("Content-Type", response.content_type)
-        self.send_header("Content-Length", str(len(data)))
-        if self.close_connection:
-            self.send_header("Connection", "close")
-        for name, value in response.headers.items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(data)
+        headers = response.headers | ({"Connection": "close"} if self.close_connection else {})
+        if isinstance(response.content, str):
+            data = response.content.encode()
+            headers |= {"Content-Type": "application/json", "Content-Length": str(len(data))}
+            self.wfile.write(_head(response.status, headers) + data)  # one packet, not two
+        else:
+            headers |= {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"}
+            self.wfile.write(_head(response.status, headers))
+            self._send_events(response.content)
+
+    def _send_events(self, events: Generator[str, None, None]) -> None:
+        with closing(events):  # if the client hangs up, the call to the model ends too
+            for event in events:
+                data = event.encode()
+                self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
+        self.wfile.write(b"0\r\n\r\n")
+
+
+def _head(status: int, headers: dict[str, str]) -> bytes:
+    lines = [f"HTTP/1.1 {status} {responses.get(status, '')}", *map(": ".join, headers.items())]
+    return "\r\n".join([*lines, "", ""]).encode()
 
 
 def _size(text: str, base: int, already_read: int) -> int:

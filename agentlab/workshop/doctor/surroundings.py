@@ -73,7 +73,7 @@ def proxy() -> Iterator[Finding]:
 
 def model() -> Iterator[Finding]:
     """A real model that fails is a fault, since a lab's demonstrations would fail with it."""
-    from agentlab.core.openai_model import real_model
+    from agentlab.providers import real_model
 
     if real := real_model():
         real.ask("Say OK.", max_tokens=16)

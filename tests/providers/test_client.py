@@ -11,8 +11,8 @@ import openai
 import pytest
 
 from agentlab.core import AgentlabError, ModelError
-from agentlab.core.openai_model import OpenAIModel, real_model
 from agentlab.mock.serving import endpoint
+from agentlab.providers import OpenAIModel, real_model
 
 KEY = "sk-made-up-for-this-test"
 HELLO = {
@@ -102,14 +102,6 @@ def test_no_answer_and_no_server(provider, silent_url):
         not_listening.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{not_listening.getsockname()[1]}"
         assert failure(OpenAIModel("big", url, timeout=5)).code in ("connection", "timeout")
-
-
-def test_a_model_that_takes_no_temperature_is_asked_again_without(provider):
-    refusal = (400, {"error": {"message": "Unsupported", "param": "temperature"}})
-    provider.answer = lambda body: refusal if "temperature" in body else (200, HELLO)
-    assert real_model().ask("Hi") == "Hello"
-    with pytest.raises(ModelError, match="Unsupported"):
-        real_model().ask("Hi", temperature=0.5)
 
 
 def test_the_cap_holds_across_models_and_threads(provider, monkeypatch):
