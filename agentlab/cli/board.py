@@ -7,6 +7,7 @@ import typer
 
 from agentlab.cli._options import OwnLabs
 from agentlab.core import AgentlabError
+from agentlab.support.writing import write_whole
 
 
 def command(
@@ -82,11 +83,9 @@ def _export(folder: Path, path: Path) -> None:
 
     if not (folder / FILE).is_file():
         raise AgentlabError(f"There is no board in {folder.resolve()}. Name the board's folder.")
+    if path.exists():
+        raise AgentlabError(f"Cannot write {path}: it exists already. Name a new file.")
     with closing(BoardStore(folder)) as store:
         table = csv_bytes(BoardViews(store, catalog.all_labs(), address=""))
-    try:
-        with path.open("xb") as file:
-            file.write(table)
-    except OSError as error:
-        raise AgentlabError(f"Cannot write {path}: {error.strerror}. Name a new file.") from None
+    write_whole(path, table)
     print(f"Wrote {path}")

@@ -14,6 +14,7 @@ from agentlab.core import AgentlabError
 from agentlab.course import catalog
 from agentlab.session.progress import MARKER, Progress
 from agentlab.support.storage import open_database
+from agentlab.support.writing import write_whole
 from agentlab.workshop.contents import CONTENTS, contents_page
 
 DEFAULT = Path("agentlab-workspace")
@@ -69,7 +70,7 @@ def fill(workspace: Path, files: dict[str, bytes]) -> dict[str, Outcome]:
             for name, content in files.items():
                 outcomes[name] = _compare(workspace / name, content, copied.get(name))
                 if outcomes[name] in ("added", "updated"):
-                    _write_whole(workspace, name, content)
+                    write_whole(workspace / name, content)
                 if outcomes[name] not in ("edited", "outdated"):
                     copies.execute("REPLACE INTO copies VALUES (?, ?)", (name, _hashes(content)[0]))
     except (OSError, sqlite3.Error) as error:
@@ -117,16 +118,6 @@ def _compare(path: Path, content: bytes, hash_when_copied: str | None) -> Outcom
     if hash_when_copied in found:
         return "updated"
     return "edited" if hash_when_copied in (None, *fresh) else "outdated"
-
-
-def _write_whole(workspace: Path, name: str, content: bytes) -> None:
-    """Half a file, left by a full disk, would pass for the learner's own edit ever after."""
-    draft = workspace / MARKER / f"draft-{os.getpid()}"
-    try:
-        draft.write_bytes(content)
-        draft.replace(workspace / name)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _hashes(content: bytes) -> list[str]:

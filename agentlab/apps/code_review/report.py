@@ -8,6 +8,7 @@ from pathlib import Path
 from agentlab.apps.code_review.review import Review
 from agentlab.core import AgentlabError, Model
 from agentlab.support.words import printable
+from agentlab.support.writing import write_whole
 
 FORMAT = 1
 MOST_PRINTED = 40
@@ -34,11 +35,7 @@ def write_results(review: Review, path: Path, model: Model) -> None:
         "model": model.name,
         "simulated": model.simulated,
     }
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(results, indent=2) + "\n", encoding="utf-8")
-    except OSError as error:
-        raise AgentlabError(f"Cannot write {path}: {error.strerror}. Change --out.") from None
+    write_whole(path, json.dumps(results, indent=2) + "\n")
 
 
 def as_text(review: Review) -> str:

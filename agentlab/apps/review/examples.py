@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from agentlab.apps.review.policy import DEFAULT_POLICY
-from agentlab.core import AgentlabError
+from agentlab.support.writing import write_whole
 
 SAMPLES = Path(__file__).with_name("samples")
 
@@ -13,13 +13,6 @@ def copy_examples(folder: Path) -> Iterator[tuple[Path, bool]]:
     """Yield each file, and whether it was written. One that is already there is left alone."""
     for source in [*sorted(SAMPLES.glob("*.txt")), DEFAULT_POLICY]:
         target = folder / source.name
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            if is_new := not target.exists():
-                with target.open("xb") as file:
-                    file.write(source.read_bytes())
-        except OSError as error:
-            raise AgentlabError(
-                f"Cannot write {target}: {error.strerror}. Name a folder that you can write to."
-            ) from None
+        if is_new := not target.exists():
+            write_whole(target, source.read_bytes())
         yield target, is_new

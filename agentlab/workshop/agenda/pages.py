@@ -9,8 +9,8 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from agentlab.core import AgentlabError
 from agentlab.support.pages import templates_of
+from agentlab.support.writing import write_whole
 from agentlab.workshop.agenda import wording
 from agentlab.workshop.agenda.plan import Plan
 from agentlab.workshop.agenda.slides import slides_of
@@ -19,19 +19,13 @@ from agentlab.workshop.agenda.slides import slides_of
 def write_pages(plan: Plan, folder: Path) -> list[Path]:
     """A file that is there already may have been edited, so a changed page gets a new name."""
     pages = {name: render(plan, name).encode() for name in ("agenda", "slides")}
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for number in itertools.count(1):
-            ending = f"-{number}.html" if number > 1 else ".html"
-            files = {folder / f"{name}{ending}": page for name, page in pages.items()}
-            if all(not path.exists() or path.read_bytes() == page for path, page in files.items()):
-                break
-        for path, page in files.items():
-            path.write_bytes(page)
-    except OSError as error:
-        raise AgentlabError(
-            f"Cannot write in {folder}: {error.strerror}. Give --out a writable folder."
-        ) from None
+    for number in itertools.count(1):
+        ending = f"-{number}.html" if number > 1 else ".html"
+        files = {folder / f"{name}{ending}": page for name, page in pages.items()}
+        if all(not path.exists() or path.read_bytes() == page for path, page in files.items()):
+            break
+    for path, page in files.items():
+        write_whole(path, page)
     return list(files)
 
 
