@@ -3,6 +3,7 @@
 import functools
 import heapq
 import json
+import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,6 +16,8 @@ from agentlab.memory.embeddings import Embedder
 from agentlab.support.embedding import content_words
 
 LONGEST_PASSAGE = 1_000
+EXCERPT_WORDS = 64
+HIT = "\ufdd0"  # marks a word that matched. Unicode keeps this code point for such private use
 RELATED = 0.3  # the similarity that makes a passage a hit when it shares no word with the query
 
 
@@ -98,16 +101,17 @@ class MemoryStore(Database):
     def search_messages(self, query: str, limit: int = 5) -> list[Message]:
         """What the user and the assistant said, by words, best first. A long one is an excerpt."""
         rows = self._db.execute(
-            "SELECT role, snippet(messages_index, 0, '', '', '…', 64) FROM messages_index "
+            "SELECT role, highlight(messages_index, 0, ?, '') FROM messages_index "
             "CROSS JOIN messages ON id = messages_index.rowid WHERE messages_index MATCH ? "
             "AND user = ? AND role != 'tool' ORDER BY rank",
-            (any_of(content_words(query)), self.user),
+            (HIT, any_of(content_words(query)), self.user),
         )
         found: list[Message] = []
         for role, text in rows:
             if len(found) >= limit:
                 break
-            if (message := Message(role, text)) not in found:  # a repeat would crowd out the rest
+            message = Message(role, _excerpt(text))
+            if message not in found:  # a repeat would crowd out the rest
                 found.append(message)
         rows.close()
         return found
@@ -150,6 +154,22 @@ class MemoryStore(Database):
         rows = self._db.execute(query, (self.user, start))
         unpacked = ((text, _unpack(envelope)) for text, envelope in rows)
         return [Message(m.role, text, m.name, m.tool_calls, m.tool_call_id) for text, m in unpacked]
+
+
+def _excerpt(marked: str) -> str:
+    """The words around the most varied hits. SQLite's own snippet() takes quadratic time."""
+    words = list(re.finditer(rf"{HIT}?[^\W_]+", marked))
+    if len(words) <= EXCERPT_WORDS:
+        return marked.replace(HIT, "")
+    hits = [word[0].lower() if word[0][0] == HIT else "" for word in words]
+    places = (n for n, hit in enumerate(hits) if hit)
+    best = max(places, key=lambda n: len({"", *hits[n : n + EXCERPT_WORDS // 2]}), default=0)
+    start = max(0, min(best - EXCERPT_WORDS // 4, len(words) - EXCERPT_WORDS))
+    end = start + EXCERPT_WORDS
+    before, after = "…" * (start > 0), "…" * (end < len(words))
+    first = words[start].start() if before else 0
+    last = words[end - 1].end() if after else len(marked)
+    return f"{before}{marked[first:last]}{after}".replace(HIT, "")
 
 
 @functools.lru_cache(maxsize=256)

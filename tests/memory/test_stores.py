@@ -122,3 +122,12 @@ def test_minilm_sees_meaning():
     vectors = MiniLM().embed(["car", "automobile", "soup", "", "long " * 2000])
     assert np.linalg.norm(vectors, axis=1) == pytest.approx(1, abs=1e-5)
     assert vectors[0] @ vectors[1] > 0.8 > 0.5 > vectors[0] @ vectors[2]
+
+
+def test_a_long_message_is_found_as_the_excerpt_with_most_of_the_words():
+    filler = "The server was quiet. " * 2_000
+    with MemoryStore() as store:
+        store.log(user(f"{filler}Then the pagers rang for the server. {filler}"))
+        (found,) = store.search_messages("server pager")
+    assert "Then the pagers rang for the server." in found.content
+    assert found.content[0] == found.content[-1] == "…" and len(found.content.split()) == 64
