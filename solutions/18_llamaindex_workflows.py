@@ -348,8 +348,8 @@ lab.check("read_date", read_date)
 # which costs a person a minute; a wrong date can put a loss outside the period of cover.
 
 # %% [markdown]
-# For the bytes, `decode(data, "the letter")` reads UTF-8, UTF-16 and Windows-1252, and refuses what
-# is not text. (It takes older code pages for Windows-1252, which garbles their accents.)
+# For the bytes, `decode(data, "the letter")` detects the encoding, and refuses what is not text.
+# An old Windows code page can only be guessed, so `decode` prints the one that it chose.
 #
 # For the gaps, a field of type `str | None` lets the model say "none". It may still make something
 # up, but a copied value has a property that you can test: it is in the letter. You need both. A

@@ -83,7 +83,7 @@ def test_text_survives_any_cutting_of_the_stream(words, size, newline):
 @given(st.binary(max_size=30))
 def test_noise_in_an_event_is_a_stream_error(noise):
     with pytest.raises(StreamError):
-        list(read_events([b"data: " + noise + b"\n\n"]))
+        list(read_events([b"data: x" + noise + b"\n\n"]))
 
 
 def test_a_server_that_dies_leaves_an_error_the_text_so_far_and_no_server():

@@ -16,6 +16,7 @@ from ag_ui.core import (
     RunStartedEvent,
 )
 from ag_ui.encoder import EventEncoder
+from httpx_sse import EventSource
 from langgraph.types import Command
 from pydantic import TypeAdapter, ValidationError
 from starlette.applications import Starlette
@@ -86,8 +87,8 @@ def request_run(url: str, thread_id: str, answers: dict[str, bool]) -> RunFinish
     run = RunAgentInput(thread_id=thread_id, run_id=uuid4().hex, messages=[], resume=resume or None)
     with httpx.Client(timeout=None, trust_env=False, **http_settings()) as http:
         response = http.post(url, json=run.model_dump(mode="json", by_alias=True))
-    data = response.raise_for_status().text.strip().rpartition("\n\n")[2].removeprefix("data:")
-    last: Any = TypeAdapter(Event).validate_json(data)
+    *_, sent = EventSource(response.raise_for_status()).iter_sse()
+    last: Any = TypeAdapter(Event).validate_json(sent.data)
     if not isinstance(last, RunFinishedEvent):
         raise AgentlabError(last.message)
     return last

@@ -64,6 +64,7 @@ class RawClient:
     def post(self, body: str) -> list[dict[str, Any]]:
         """The messages that come back, whether as one JSON body or as a stream of events."""
         import httpx
+        from httpx_sse import EventSource
 
         kinds = {
             "Content-Type": "application/json",
@@ -76,8 +77,8 @@ class RawClient:
         if session := response.headers.get("mcp-session-id"):
             self.http.headers["mcp-session-id"] = session
         texts = [response.text]
-        if "event-stream" in response.headers.get("content-type", ""):
-            texts = [line[5:] for line in response.text.split("\n") if line.startswith("data:")]
+        if "text/event-stream" in response.headers.get("content-type", ""):
+            texts = [event.data for event in EventSource(response).iter_sse()]
         try:
             return [json.loads(text) for text in texts if text.strip()]
         except ValueError:

@@ -20,19 +20,27 @@ class StreamError(AgentlabError):
 
 def read_events(chunks: Iterable[bytes]) -> Iterator[Json]:
     """Parse server-sent events, wherever the network has cut them."""
-    rest = b""
-    for chunk in chunks:
-        *frames, rest = (rest + chunk).replace(b"\r\n", b"\n").split(b"\n\n")
-        for frame in frames:
-            if data := [line[5:] for line in frame.split(b"\n") if line.startswith(b"data:")]:
-                yield _parse(b"\n".join(data).strip())
-    if rest.strip():
+    import httpx
+    from httpx_sse import EventSource
+
+    tail = b""
+
+    def watched() -> Iterator[bytes]:
+        nonlocal tail
+        for chunk in chunks:
+            tail = (tail + chunk)[-80:]
+            yield chunk
+
+    stream = httpx.Response(200, headers={"Content-Type": "text/event-stream"}, content=watched())
+    yield from (_parse(event.data) for event in EventSource(stream).iter_sse() if event.data)
+    # The standard drops an unfinished event silently, which would hide a learner's mistake.
+    if rest := tail.replace(b"\r\n", b"\n").rpartition(b"\n\n")[2].strip():
         raise StreamError(
-            f"The stream was dropped inside an event, which must end in a blank line: {rest[:80]!r}"
+            f"The stream was dropped inside an event, which must end in a blank line: {rest!r}"
         )
 
 
-def _parse(data: bytes) -> Json:
+def _parse(data: str) -> Json:
     from ag_ui.core import EventType
     from pydantic import ValidationError
 
@@ -48,7 +56,7 @@ def _parse(data: bytes) -> Json:
         problem = "not a JSON object with a type"
     else:
         return event
-    raise StreamError(f"Malformed event ({problem}): {data[:120].decode(errors='replace')}")
+    raise StreamError(f"Malformed event ({problem}): {data[:120]}")
 
 
 @cache

@@ -1,12 +1,13 @@
 """What a learner and a board agree on, and the one function that talks to a board."""
 
-import http.client
 import json
 import re
+import ssl
 import unicodedata
-from contextlib import closing
 from typing import Any
 from urllib.parse import urlsplit
+
+import httpx
 
 from agentlab.core import AgentlabError
 
@@ -68,25 +69,27 @@ def clean_address(address: str) -> str:
 
 def post(address: str, route: str, token: str, **body: Any) -> dict[str, Any]:
     """Post straight to the board: through no proxy, and following no redirect."""
-    parts = urlsplit(address)
-    connect = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
     headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
-    data = json.dumps({"format": FORMAT, **body}).encode()
+    data = json.dumps({"format": FORMAT, **body})
+    waits = {"timeout": httpx.Timeout(PATIENCE_SECONDS).as_dict()}
+    trusted = address.startswith("https") and ssl.create_default_context()  # it is slow to load
     try:
-        with closing(connect(parts.netloc, timeout=PATIENCE_SECONDS)) as connection:
-            connection.request("POST", f"{parts.path}/api/{route}", data, headers)
-            response = connection.getresponse()
-            reply = json.loads(response.read(MAX_BODY_BYTES))
-    except OSError as error:
+        url = f"{address}/api/{route}"
+        request = httpx.Request("POST", url, headers=headers, content=data, extensions=waits)
+        # A whole client would log each post, into whichever cell the learner is running.
+        with httpx.HTTPTransport(verify=trusted) as transport:
+            response = transport.handle_request(request)
+            reply = json.loads(next(response.iter_raw(MAX_BODY_BYTES), b""))
+    except (httpx.NetworkError, httpx.TimeoutException) as error:
         raise BoardUnreachable(
-            f"No board answers at {address} ({error.strerror or error}). "
+            f"No board answers at {address} ({error}). "
             "Check the address, and that you are on the instructor's network."
         ) from None
-    except (ValueError, http.client.HTTPException):
+    except (ValueError, httpx.HTTPError, httpx.InvalidURL):
         reply = None
     if isinstance(reply, dict) and reply.get("board") == FORMAT:
-        if response.status != 200:
-            raise BoardRefusal(response.status, str(reply.get("error")))
+        if response.status_code != 200:
+            raise BoardRefusal(response.status_code, str(reply.get("error")))
         if isinstance(reply.get("received"), int):
             return reply
     raise BoardUnreachable(
