@@ -4,8 +4,10 @@ import functools
 import heapq
 import json
 import re
+import sqlite3
 import textwrap
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,8 +18,7 @@ from agentlab.memory.embeddings import Embedder
 from agentlab.support.embedding import content_words
 
 LONGEST_PASSAGE = 1_000
-EXCERPT_WORDS = 64
-HIT = "\ufdd0"  # marks a word that matched. Unicode keeps this code point for such private use
+PIECE = 4_000  # the most characters that snippet() is given, since it takes quadratic time
 RELATED = 0.3  # the similarity that makes a passage a hit when it shares no word with the query
 
 
@@ -100,17 +101,19 @@ class MemoryStore(Database):
 
     def search_messages(self, query: str, limit: int = 5) -> list[Message]:
         """What the user and the assistant said, by words, best first. A long one is an excerpt."""
+        match = any_of(content_words(query))
         rows = self._db.execute(
-            "SELECT role, highlight(messages_index, 0, ?, '') FROM messages_index "
+            f"SELECT role, messages.text, CASE WHEN length(messages.text) <= {PIECE} "
+            "THEN snippet(messages_index, 0, '', '', '…', 64) END FROM messages_index "
             "CROSS JOIN messages ON id = messages_index.rowid WHERE messages_index MATCH ? "
             "AND user = ? AND role != 'tool' ORDER BY rank",
-            (HIT, any_of(content_words(query)), self.user),
+            (match, self.user),
         )
         found: list[Message] = []
-        for role, text in rows:
+        for role, text, excerpt in rows:
             if len(found) >= limit:
                 break
-            message = Message(role, _excerpt(text))
+            message = Message(role, excerpt or _excerpt_of_long(text, match))
             if message not in found:  # a repeat would crowd out the rest
                 found.append(message)
         rows.close()
@@ -156,20 +159,19 @@ class MemoryStore(Database):
         return [Message(m.role, text, m.name, m.tool_calls, m.tool_call_id) for text, m in unpacked]
 
 
-def _excerpt(marked: str) -> str:
-    """The words around the most varied hits. SQLite's own snippet() takes quadratic time."""
-    words = list(re.finditer(rf"{HIT}?[^\W_]+", marked))
-    if len(words) <= EXCERPT_WORDS:
-        return marked.replace(HIT, "")
-    hits = [word[0].lower() if word[0][0] == HIT else "" for word in words]
-    places = (n for n, hit in enumerate(hits) if hit)
-    best = max(places, key=lambda n: len({"", *hits[n : n + EXCERPT_WORDS // 2]}), default=0)
-    start = max(0, min(best - EXCERPT_WORDS // 4, len(words) - EXCERPT_WORDS))
-    end = start + EXCERPT_WORDS
-    before, after = "…" * (start > 0), "…" * (end < len(words))
-    first = words[start].start() if before else 0
-    last = words[end - 1].end() if after else len(marked)
-    return f"{before}{marked[first:last]}{after}".replace(HIT, "")
+def _excerpt_of_long(text: str, match: str) -> str:
+    """Index the text in pieces, and take the excerpt from the piece that matches best."""
+    pieces = re.findall(rf"(?s).{{1,{PIECE}}}\w{{0,100}}", text)
+    with closing(sqlite3.connect(":memory:")) as index:
+        index.execute("CREATE VIRTUAL TABLE pieces USING fts5(text, tokenize='porter unicode61')")
+        index.executemany("INSERT INTO pieces VALUES (?)", zip(pieces))
+        number, excerpt = index.execute(
+            "SELECT rowid, snippet(pieces, 0, '', '', '…', 64) FROM pieces(?) ORDER BY rank",
+            [match],
+        ).fetchone() or (1, pieces[0])  # the hit may be a word so long that it was cut
+    before = "…" * (number > 1 and not excerpt.startswith("…"))
+    after = "…" * (number < len(pieces) and not excerpt.endswith("…"))
+    return f"{before}{excerpt}{after}"
 
 
 @functools.lru_cache(maxsize=256)

@@ -5,7 +5,8 @@ import hashlib
 import math
 import re
 import struct
-import unicodedata
+
+from agentlab.support.words import normalized
 
 FILLER = frozenset(
     re.findall(
@@ -21,7 +22,7 @@ ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|es|e|(?<!s)s)$")
 
 def content_words(text: str) -> list[str]:
     """The words that carry meaning, in lower case and in order."""
-    found = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", text).lower())
+    found = re.findall(r"[^\W_]+", normalized("NFC", text).lower())
     return [word for word in found if word not in FILLER]
 
 

@@ -15,8 +15,8 @@ GAP = r"[^\w`]{0,8}"
 OPENING = re.compile(
     rf"(?:\d+[.)])?{GAP}(?:{SEVERITY}{GAP}{LINE}|{LINE}{GAP}{SEVERITY})\b[\s\])*:,–—-]*", re.I
 )
-QUOTE = re.compile(r"(`+)(.+?)\1(?!`)")
-NOTHING = re.compile(r"(?i)\W*(?:none|no (?:[\w-]+ ){0,3}(?:findings|issues|problems)[\w ]*)\W*")
+QUOTE = re.compile(r"(?<!`)(`{1,5})(?!`)(.+?)\1(?!`)")
+NOTHING = re.compile(r"(?i)\W*(?:none|no (?:[\w-]+ ){0,3}(?:findings|issues|problems)[\w ]*+)\W*")
 
 
 def parse_reply(reply: str, area: str, source: Source) -> list[Finding]:
@@ -39,7 +39,7 @@ def parse_reply(reply: str, area: str, source: Source) -> list[Finding]:
 
 def says_more(reply: str) -> bool:
     """Whether the expert says that it ran out of room."""
-    return bool(re.search(r"(?m)^\W*MORE\W*$", reply))
+    return bool(re.search(r"(?m)^[^\w\n]*MORE[^\w\n]*$", reply))
 
 
 def _quote_and_message(text: str) -> tuple[str, str]:

@@ -3,10 +3,11 @@
 import hashlib
 import json
 import re
-import unicodedata
 from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
+
+from agentlab.support.words import normalized
 
 SEVERITY_LABELS = ("severity", "level", "priority")
 CRITICAL = frozenset(
@@ -30,7 +31,9 @@ def digest(*parts: object) -> str:
 
 def fold(text: str) -> str:
     """Text without its letter case and Unicode form, for comparing."""
-    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+    return (
+        text.lower() if text.isascii() else normalized("NFKC", normalized("NFKC", text).casefold())
+    )
 
 
 def means_critical(severity: str) -> bool:

@@ -3,13 +3,13 @@
 import json
 import re
 import ssl
-import unicodedata
 from typing import Any
 from urllib.parse import urlsplit
 
 import httpx
 
 from agentlab.core import AgentlabError
+from agentlab.support.words import normalized
 
 FORMAT = 1
 DEFAULT_PORT = 8765
@@ -34,7 +34,7 @@ class BoardRefusal(AgentlabError):
 
 
 def clean_name(name: str) -> str:
-    name = " ".join(unicodedata.normalize("NFC", name).split())
+    name = " ".join(normalized("NFC", name).split())
     if not 0 < len(name.strip(JOINERS)) <= len(name) <= MAX_NAME:
         raise AgentlabError(f"A name has 1 to {MAX_NAME} characters. Choose another.")
     if name.casefold() == "your name":
@@ -45,7 +45,7 @@ def clean_name(name: str) -> str:
 
 
 def clean_code(code: str) -> str:
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", code)).upper()
+    return re.sub(r"[\W_]", "", normalized("NFKC", code)).upper()
 
 
 def clean_address(address: str) -> str:
