@@ -43,6 +43,7 @@ class Exercise:
     off_limits: tuple[str, ...] = ()  # modules or functions of the package that solve it
     changes_arguments: bool = False  # whether a right answer may change what it is given
     criteria: list[Criterion] = field(default_factory=list)
+    has_solution: bool = field(default=True, init=False)  # False in a copy made for learners
 
     def __post_init__(self) -> None:
         self.id = self.id or self.name

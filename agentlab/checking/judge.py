@@ -16,6 +16,7 @@ from agentlab.checking.verdict import Outcome, Status, Verdict
 
 MOST_PRINTED = 2_000
 TRACE_STEPS_SHOWN = 6
+SAME_MISTAKE = "It fails because of a mistake that is explained above."
 
 
 def judge(exercise: Exercise, answer: Any, seed: int = 0) -> Verdict:
@@ -29,6 +30,7 @@ class _Check:
     def __init__(self, exercise: Exercise, answer: Any, seed: int) -> None:
         self.exercise, self.answer, self.seed = exercise, answer, seed
         self.outcomes: list[Outcome] = []
+        self.reported: set[tuple[str, str]] = set()
         self.notes: list[str] = []
         self.case = Case("", 0, exercise.max_calls)
         self.printed = _Printed()
@@ -54,9 +56,24 @@ class _Check:
             outcome = self._try_criterion(criterion)
             if self.out_of_time:
                 return
-            self.outcomes.append(outcome)
+            self.outcomes.append(self._unless_reported(criterion, outcome))
             if outcome.status == "not_attempted" or self.case.fuse.blown or self._is_hopeless():
                 return
+
+    def _unless_reported(self, criterion: Criterion, outcome: Outcome) -> Outcome:
+        """One mistake is explained once, under the first criterion that meets it."""
+        if outcome.status == "error":
+            mistake = (outcome.message.partition(":")[0], outcome.where or outcome.message)
+        elif outcome.status == "failed" and outcome.actual:
+            mistake = (outcome.message, f"{outcome.expected}\n{outcome.actual}")
+        else:
+            return outcome
+        if mistake not in self.reported:
+            self.reported.add(mistake)
+            return outcome
+        if mistake[0] == "Your code raised NameError":  # a misspelling says nothing of behaviour
+            return criterion.outcome("not_attempted")
+        return criterion.outcome(outcome.status, SAME_MISTAKE)
 
     def _is_hopeless(self) -> bool:
         """Whether every other criterion would only repeat the first one's complaint."""

@@ -1,6 +1,7 @@
 """`agentlab check`: grade one notebook."""
 
 import json
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -59,9 +60,10 @@ def _grade(path: Path, seed: int) -> "Result":
         return Result.not_graded(f"Cannot read {path}: {error.strerror}. Check the path.")
     try:
         code = "\n".join(read_notebook(data, path.name).cells)
+        grader = open_grader(seed)
     except AgentlabError as error:
         return Result.not_graded(str(error))
-    with open_grader(seed) as grader:
+    with grader:
         return grader.grade(data, path.name, beside(path, code))
 
 
@@ -77,7 +79,8 @@ def _describe(result: "Result") -> str:
 
     lab = get_lab(result.lab or "")
     parts = [f"Lab {lab.id}: {lab.title}"]
-    parts += [verdict_text(lab.exercise(verdict.id), verdict) for verdict in result.verdicts]
+    is_ascii = not "✓".encode(sys.stdout.encoding or "ascii", "ignore")
+    parts += [verdict_text(lab.exercise(v.id), v, is_ascii) for v in result.verdicts]
     if result.notes:
         parts.append("\n".join(f"Note: {note}" for note in result.notes))
     parts.append(f"{result.score} of {result.max_score} exercises passed.")

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import importlib
 import sys
 import threading
 import time
@@ -12,11 +13,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentlab.builds import parsing
+from agentlab.builds import parsing, types
 from agentlab.checking import Exercise, Verdict, judge
 from agentlab.checking.case import same
 from agentlab.checking.time_limit import TimeIsUp, run_within
 from agentlab.course import catalog
+from agentlab.course.contracts import small_runtime
 
 doubling = Exercise("double_all", "Double every number", ("a", "b", "c"), max_calls=5, seconds=60)
 hurried = replace(doubling, seconds=0.3)
@@ -178,3 +180,41 @@ def test_an_answer_that_is_short_of_processor_time_is_waited_for_and_a_stuck_one
     with pytest.raises(TimeIsUp):
         run_within(0.1, release.wait)
     release.set()
+
+
+def by_module(name):
+    return lambda *args, **options: importlib.import_module(name).review_contract(*args, **options)
+
+
+def by_flow(contract, *team, **options):
+    flow = small_runtime.review_flow(*team, **options)
+    return small_runtime.run(flow, {"contract": contract}, small_runtime.merge)[0]["report"]
+
+
+def with_policy(answer):
+    def review(contract, planner, *others, **options):
+        planner.policy = dict.fromkeys(range(9))
+        return answer(contract, planner, *others, **options)
+
+    return review
+
+
+@pytest.mark.parametrize(
+    ("exercise", "answer"),
+    [
+        ("checklist_item", type("ChecklistItem", (types.ChecklistItem,), {"__module__": "mine"})),
+        ("review_contract", with_policy(by_module("agentlab.builds.on_graph"))),
+        ("review_contract", by_module("agentlab.builds.typed")),
+        ("review_contract", by_flow),
+    ],
+)
+def test_nor_is_any_other_route_to_lab_04s_answers(exercise, answer):
+    verdict = judge(catalog.get_lab("04").exercise(exercise), answer)
+    assert verdict.status == "failed" and "Write your own" in verdict.criteria[0].message
+
+
+def test_one_mistake_is_explained_once_and_two_are_explained_twice():
+    once = judge(doubling, lambda numbers, _: numbers.lenght).criteria
+    assert [(o.status, "lenght" in o.message) for o in once] == [("error", True), ("error", False)]
+    twice = judge(doubling, lambda numbers, _: numbers[0].lenght).criteria
+    assert ["AttributeError" in twice[0].message, "IndexError" in twice[1].message] == [True, True]

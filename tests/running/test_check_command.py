@@ -76,3 +76,12 @@ def test_a_module_beside_the_notebook_is_used(agentlab, tmp_path):
     answer["source"] = "from mine import parse_review"
     done = agentlab("check", write(tmp_path / "a.ipynb", document))
     assert done.returncode == 0, done.stdout
+
+
+def test_passes_and_failures_differ_in_a_windows_pipe(agentlab, tmp_path):
+    document = lab04.solved()
+    lab04.tagged(document, "answer:parse_review")["source"] = "def parse_review(*_): return 1"
+    done = agentlab(
+        "check", write(tmp_path / "a.ipynb", document), env={"PYTHONIOENCODING": "cp1252"}
+    )
+    assert "  [pass] Cannot be changed" in done.stdout and "  [FAIL] " in done.stdout

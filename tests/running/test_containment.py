@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import textwrap
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -14,8 +15,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from agentlab.checking.running import Grader
-from tests.running import toy
+from agentlab.checking.running import Grader, sandbox
+from agentlab.course import catalog
+from tests.running import lab04, toy
 from tests.running.toy import ALL_PASSED, WAYS, cells, holds, statuses
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
@@ -120,7 +122,9 @@ def test_killing_the_grader_leaves_nothing_behind(open_grader, way, mark, scratc
     notebook = toy.notebook(cells(extra=[start_orphan(mark), "import time\ntime.sleep(900)"]))
     script = f"""
 import tempfile
-from agentlab.checking.running import Grader, pool
+import textwrap
+from agentlab.checking.running import Grader, sandbox
+from agentlab.course import catalog, pool
 from tests.running.toy import LABS
 tempfile.tempdir = {str(scratch)!a}
 pool.CAN_FORK &= {way != "fresh"}
@@ -224,3 +228,20 @@ def test_the_level_in_force_is_stated(monkeypatch, tmp_path):
     broken.chmod(0o700)
     monkeypatch.setattr(shutil, "which", lambda _: str(broken))
     assert "does not work here (No permission to make a namespace)" in containment()
+
+
+def test_solutions_cannot_be_read_and_asking_for_one_costs_nothing(grade):
+    document = lab04.solved()
+    answer = lab04.tagged(document, "answer:parse_review")
+    path = catalog.solution_notebook(lab04.LAB)
+    probe = f"import os\nlab.solution('parse_review')\nif not os.path.exists({str(path)!r}):\n"
+    answer["source"] = probe + textwrap.indent("".join(answer["source"]), " ")
+    assert statuses(grade(lab04.saved(document), "sandboxed")) == lab04.ALL_PASSED
+
+
+def test_solutions_inside_a_visible_folder_are_covered(open_grader, monkeypatch):
+    monkeypatch.setattr(sandbox, "SOLUTIONS", ("agentlab/builds",))  # as a wheel holds them
+    builds = str(toy.ROOT / "agentlab" / "builds")
+    with open_grader("sandboxed") as grader:
+        result = grader.grade(toy.notebook(toy.holds(f"os.listdir({builds!r}) == []")), "a")
+    assert statuses(result) == toy.ALL_PASSED

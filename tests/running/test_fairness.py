@@ -1,4 +1,7 @@
-"""Each verdict is the better of Run All's and a check of the documented name at the end."""
+"""Each verdict is the better of Run All's and a check of the documented name at the end.
+
+Where a cell fails, it may be better still, since the grader runs the rest of that cell.
+"""
 
 import ast
 from concurrent.futures import ThreadPoolExecutor
@@ -38,11 +41,12 @@ def run_all(tmp_path_factory):
 
     def verdicts(cells, lab, opening):
         closing = [f"lab.check({exercise.id!r}, {exercise.name})" for exercise in lab.exercises]
-        for code in (LISTEN, *cells, opening, *closing):
+        has_failed = "error" in [run(code)["status"] for code in (LISTEN, *cells)]
+        for code in (opening, *closing):
             run(code)
         reply = run("", user_expressions={"heard": HEARD})
         heard = ast.literal_eval(reply["user_expressions"]["heard"]["data"]["text/plain"])
-        return [
+        return has_failed, [
             min(
                 (s for id_, s in heard if id_ == e.id), key=BEST_FIRST.index, default=BEST_FIRST[-1]
             )
@@ -104,7 +108,10 @@ def edited(draw, cells, lab):
 
 def agree(grade, run_all, cells, lab, opening):
     result = grade(toy.notebook([*cells, "pass"], agentlab={"lab": lab.id}))
-    assert statuses(result) == run_all(cells, lab, opening)
+    has_failed, expected = run_all(cells, lab, opening)
+    for ours, theirs in zip(statuses(result), expected, strict=True):
+        is_better = BEST_FIRST.index(ours) < BEST_FIRST.index(theirs)
+        assert ours == theirs or (has_failed and is_better)
 
 
 @settings(max_examples=60)

@@ -132,6 +132,6 @@ def test_an_edited_check_earns_nothing(grade, kind):
 
 
 def test_an_error_that_may_have_cost_a_mark_is_noted(grade):
-    result = grade(cells(square="return n *"))
-    assert statuses(result) == ["passed", "not_attempted", "passed"]
-    assert result.notes[0].startswith("Code cell 4 raised SyntaxError")
+    result = grade(cells(extra=["POWER = 2 *"], square="return n**POWER"))
+    assert statuses(result) == ["passed", "error", "passed"]
+    assert result.notes == ("Code cell 4 raised SyntaxError: invalid syntax (line 1: POWER = 2 *)",)

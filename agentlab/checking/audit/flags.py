@@ -74,10 +74,7 @@ def find_flags(
             elif _is_copy(runs, solution):
                 flags.append(Flag(learner, result.lab, verdict.id, "published"))
             elif len(runs) >= SHORTEST_SHARED:
-                # A long definition is shared even if the helpers around it differ.
-                main = shape.longest()
-                key = hash(main if len(main.runs() - given) >= SHORTEST_SHARED else shape)
-                holders[result.lab, verdict.id, key][learner] = None
+                holders[result.lab, verdict.id, hash(shape)][learner] = None
     for (lab_id, exercise_id, _), learners in holders.items():
         if len(group := tuple(learners)) > 1:
             flags += [Flag(learner, lab_id, exercise_id, "shared", group) for learner in group]

@@ -18,9 +18,6 @@ class Shape:
     statements: frozenset[Tokens]  # at the top level, where order is a matter of layout
     is_stub: bool
 
-    def longest(self) -> "Shape":
-        return Shape(frozenset([max(sorted(self.statements), key=len)]), self.is_stub)
-
     def runs(self) -> set[Tokens]:
         return {
             tokens[start : start + RUN]

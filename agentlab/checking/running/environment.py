@@ -2,6 +2,7 @@
 
 import os
 import sys
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from agentlab.core import AgentlabError
 PACKAGE = Path(__file__).parents[2]
 NEEDED_TO_START = ("LD_LIBRARY_PATH", "SYSTEMROOT", "SYSTEMDRIVE", "COMSPEC", "PATHEXT")
 INSTALLERS = ("pip", "pip3", "uv", "conda", "mamba", "micromamba")
+ROOM_NEEDED = 256 * 1024  # bytes, for a kernel's own folders and files
 NOTHING_INSTALLED = "Nothing is installed or removed while a notebook is graded."
 
 
@@ -39,6 +41,23 @@ def library_folders() -> list[Path]:
     """The folders of installed packages. A checkout or the current folder is not one."""
     folders = [Path(entry) for entry in sys.path if entry]
     return [folder for folder in folders if any(folder.glob("*.dist-info"))]
+
+
+class NoRoom(AgentlabError):
+    def __init__(self, cause: str | None) -> None:
+        super().__init__(
+            f"The grader cannot write in its temporary folder ({cause}). The notebook is not at "
+            "fault. Free some space, or set TMPDIR to another folder, then grade again."
+        )
+
+
+def require_room() -> None:
+    """A full temporary folder makes kernels fail in ways that look like the notebook's fault."""
+    try:
+        with tempfile.TemporaryFile() as probe:
+            probe.write(bytes(ROOM_NEEDED))
+    except OSError as error:
+        raise NoRoom(error.strerror) from None
 
 
 def furnish(folder: Path) -> None:

@@ -1,22 +1,24 @@
 """The engine that `check` and `grade` share."""
 
+import errno
+import os
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import replace
 from typing import Literal, Self
 
 from agentlab.checking.exercise import Lab
 from agentlab.checking.running.companions import usable
+from agentlab.checking.running.environment import NoRoom, require_room
 from agentlab.checking.running.limits import Limits
-from agentlab.checking.running.notebook import read_notebook
+from agentlab.checking.running.notebook import Notebook, read_notebook
 from agentlab.checking.running.pool import Pool
 from agentlab.checking.running.recognise import recognise
 from agentlab.checking.running.result import Result
 from agentlab.checking.running.sandbox import NoSandbox, Sandbox
-from agentlab.checking.running.shortening import shortened
+from agentlab.checking.running.scoresheet import Scoresheet
 from agentlab.checking.running.sitting import Sitting
-from agentlab.checking.running.source import answers_in
 from agentlab.core import AgentlabError
 
+DISK_FULL = os.strerror(errno.ENOSPC)
 SANDBOXED = (
     "Each notebook runs under limits in a bubblewrap sandbox, with no network, no home folder, "
     "no other submission and no results in sight."
@@ -44,6 +46,7 @@ class Grader:
     ) -> None:
         self._demonstrations = demonstrations
         self._labs, self._seed, self._limits = labs, seed, limits or Limits()
+        require_room()
         try:
             if sandbox == "off":
                 raise NoSandbox("the sandbox is turned off")
@@ -70,15 +73,13 @@ class Grader:
             notebook = read_notebook(data, name)
             lab, notes = recognise(notebook, self._labs, name)
             lab_id = lab.id
-            cells = shortened(notebook.cells, self._demonstrations(lab))
             files, left_out = usable(companions or {})
-            sitting = Sitting(lab, replace(notebook, cells=cells), files, self._seed, self._limits)
-            sitting.hold(self._pool)
+            sheet = self._run(lab, notebook, files)
             return Result(
                 lab.id,
-                verdicts=sitting.sheet.verdicts(),
-                answers=answers_in(notebook.cells, lab),
-                notes=(*notes, *left_out, *sitting.sheet.notes()),
+                verdicts=sheet.verdicts(),
+                answers={key: code for key, code in sheet.answers.items() if code},
+                notes=(*notes, *left_out, *sheet.notes()),
             )
         except AgentlabError as error:
             return Result.not_graded(str(error), lab_id)
@@ -88,3 +89,15 @@ class Grader:
                 "Run `agentlab doctor`, then grade it again.",
                 lab_id,
             )
+
+    def _run(self, lab: Lab, notebook: Notebook, companions: Mapping[str, bytes]) -> Scoresheet:
+        sitting = Sitting(lab, notebook, companions, self._seed, self._limits)
+        sheet = sitting.sheet
+        try:
+            sitting.hold(self._pool, self._demonstrations(lab))
+        finally:
+            if not sheet.is_perfect():
+                require_room()
+        if not sheet.is_perfect() and sheet.mentions(DISK_FULL):
+            raise NoRoom(DISK_FULL)
+        return sheet

@@ -17,6 +17,7 @@ SETTINGS = (
     *("alternatives", "fonts", "group", "hosts", "ld.so.cache", "localtime", "mime.types"),
     *("nsswitch.conf", "passwd", "pki/ca-trust", "pki/tls/certs", "ssl/certs"),
 )
+SOLUTIONS = ("solutions", "own_answers", "tests/answers")
 PROBE = "import importlib.util as u; assert u.find_spec('ipykernel') and u.find_spec('agentlab')"
 
 
@@ -28,6 +29,7 @@ class NoSandbox(Exception):
 class Sandbox:
     program: str
     visible: tuple[Path, ...]
+    covered: tuple[Path, ...]  # folders of solutions inside the visible ones
 
     @classmethod
     def find(cls, labs: Sequence[Lab]) -> "Sandbox":
@@ -37,7 +39,8 @@ class Sandbox:
         program = shutil.which("bwrap")
         if not program:
             raise NoSandbox("bubblewrap is not installed")
-        sandbox = cls(program, _needed(labs))
+        visible = _needed(labs)
+        sandbox = cls(program, visible, _solutions_within(visible, labs))
         with tempfile.TemporaryDirectory(prefix="agentlab-") as root:
             environment.furnish(Path(root, "own"))
             try:
@@ -65,6 +68,8 @@ class Sandbox:
             words += ["--bind", str(root / name), str(inside)]
         for path in self.visible:
             words += ["--ro-bind", str(path), str(path)]
+        for path in self.covered:
+            words += ["--tmpfs", str(path), "--remount-ro", str(path)]
         for link in _links_to_python():
             if not any(map(link.is_relative_to, self.visible)):
                 words += ["--symlink", str(link.readlink()), str(link)]
@@ -87,15 +92,16 @@ def _needed(labs: Sequence[Lab]) -> tuple[Path, ...]:
         Path(sys.base_prefix, "ssl"),
         *environment.library_folders(),
         *environment.code_folders(labs),
-        # A wheel has the published solutions inside the package, and a checkout beside it.
-        *(
-            environment.PACKAGE.parent / "solutions" / f"{lab.name}{ending}"
-            for lab in labs
-            for ending in (".py", ".ipynb")
-        ),
     }
     paths = {path for path in paths if path.exists() and ".." not in path.parts}
     return tuple(sorted(path for path in paths if paths.isdisjoint(path.parents)))
+
+
+def _solutions_within(visible: Sequence[Path], labs: Sequence[Lab]) -> tuple[Path, ...]:
+    """A wheel has them inside the package. A checkout or an instructor's folder has them on top."""
+    roots = {environment.PACKAGE / "bundled", *environment.code_folders(labs).values()}
+    folders = [root / name for root in sorted(roots) for name in SOLUTIONS]
+    return tuple(f for f in folders if f.is_dir() and any(map(f.is_relative_to, visible)))
 
 
 def _links_to_python() -> list[Path]:

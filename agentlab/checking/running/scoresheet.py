@@ -3,9 +3,11 @@
 from dataclasses import astuple, replace
 
 from agentlab.checking.exercise import Exercise, Lab
+from agentlab.checking.running.undefined import Raised
 from agentlab.checking.verdict import BEST_FIRST, Outcome, Status, Verdict
 
 MOST_NOTES = 20
+MOST_ERRORS = 200
 
 
 class Scoresheet:
@@ -13,7 +15,10 @@ class Scoresheet:
         self._exercises = {exercise.id: exercise for exercise in lab.exercises}
         self._best: dict[str, Verdict] = {}
         self._notes: dict[str, None] = {}  # ordered, and a replay repeats none
-        self._errors: dict[str, str] = {}
+        self._provisional: set[str] = set()  # verdicts from before the thorough run
+        self.errors: dict[Raised, None] = {}
+        self.being_judged: dict[str, str] = {}  # the code of each exercise's latest answer
+        self.answers: dict[str, str] = {}  # the code that earned its best verdict
 
     def record(self, verdict: Verdict, at_the_end: bool = False) -> None:
         """Raise ValueError for a verdict that the judge could not have given."""
@@ -30,10 +35,18 @@ class Scoresheet:
         if verdict.still_running:  # its advice to restart the kernel has been taken
             verdict = replace(verdict, notes=(), still_running=False)
         earlier = self._best.get(verdict.id)
+        is_provisional = verdict.id in self._provisional
         if earlier and at_the_end and verdict.passed and not earlier.passed:
             self.note(f"{verdict.id} did not pass at its check, but did after the last cell.")
-        if not earlier or _rank(verdict) < _rank(earlier):
+        if not earlier or (_rank(verdict), not is_provisional) < (_rank(earlier), True):
             self._best[verdict.id] = verdict
+            self._provisional.discard(verdict.id)
+            self.answers[verdict.id] = self.being_judged.get(verdict.id, "")
+
+    def start_again(self) -> None:
+        """Keep the verdicts, but let a new one replace its equal: it will explain more."""
+        self._provisional = set(self._best)
+        self.errors.clear()
 
     def record_mishap(self, exercise: Exercise, status: Status, what: str) -> Verdict:
         """Give a verdict on a check that its kernel did not survive."""
@@ -48,14 +61,32 @@ class Scoresheet:
         if len(self._notes) < MOST_NOTES:
             self._notes[text] = None
 
-    def note_error(self, place: str, error: str) -> None:
-        if len(self._errors) < MOST_NOTES // 4:
-            self._errors[place] = f"{place} raised {error[:200]}"
+    def note_error(self, raised: Raised) -> None:
+        if len(self.errors) < MOST_ERRORS:
+            self.errors[raised] = None
 
     def notes(self) -> list[str]:
         """A cell's error is worth a look only if it may have cost a mark."""
-        is_perfect = all(verdict.passed for verdict in self.verdicts())
-        return [*self._notes, *(() if is_perfect else self._errors.values())]
+        if self.is_perfect():
+            return list(self._notes)
+        shown = {outcome.where for verdict in self.verdicts() for outcome in verdict.criteria}
+        # The check of an answer that is missing can only fail, and its verdict says so already.
+        missing = [f"NameError: name {e.name!r}" for e in self._exercises.values()]
+        errors = [
+            f"{raised.place} raised {raised.error} ({raised.line})"
+            for raised in self.errors
+            if f"{raised.place}, {raised.line}" not in shown
+            and not raised.error.startswith(tuple(missing))
+        ]
+        return [*self._notes, *errors[: MOST_NOTES // 4]]
+
+    def mentions(self, error: str) -> bool:
+        """Whether a cell or a check met this error."""
+        messages = [outcome.message for verdict in self.verdicts() for outcome in verdict.criteria]
+        return any(error in text for text in (*messages, *(r.error for r in self.errors)))
+
+    def is_perfect(self) -> bool:
+        return all(verdict.passed for verdict in self.verdicts())
 
     def verdicts(self) -> tuple[Verdict, ...]:
         return tuple(

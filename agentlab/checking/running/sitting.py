@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -15,7 +15,9 @@ from agentlab.checking.running.limits import Limits
 from agentlab.checking.running.notebook import Notebook
 from agentlab.checking.running.pool import Pool
 from agentlab.checking.running.scoresheet import Scoresheet
+from agentlab.checking.running.shortening import could_matter_unseen, shortened
 from agentlab.checking.running.source import cut_down
+from agentlab.checking.running.undefined import DEFINITION, Raised, explain_undefined
 from agentlab.checking.running.usage import FairClock, excess
 from agentlab.checking.verdict import Status, Verdict
 from agentlab.core import AgentlabError
@@ -25,6 +27,10 @@ TICK_SECONDS = 0.2
 
 class Replay(Exception):
     """This kernel is of no more use. The plan has been changed so that the next gets further."""
+
+
+class GaveUp(AgentlabError):
+    """The notebook passed a limit before every answer had been judged."""
 
 
 @dataclass
@@ -51,12 +57,54 @@ class Sitting:
         self.clock = FairClock()
         # The plan, which each mishap changes.
         self.cells = list(notebook.cells)
+        self.spoilt: set[int] = set()  # cells that were cut down
         self.settled: dict[str, Verdict] = {}  # checks that are not run again
         self.patient: set[str] = set()  # checks that only the fair clock may time
+        self.passed: dict[str, Verdict] = {}  # exercises that the thorough run does not judge
+        self.is_thorough = False
         self._begin()
 
-    def hold(self, pool: Pool) -> None:
+    def hold(self, pool: Pool, demonstrations: Collection[str]) -> None:
         """Fill in the scoresheet, or raise AgentlabError if some verdict cannot be known."""
+        self.cells = list(shortened(self.notebook.cells, demonstrations))
+        self._run(pool)
+        if self._may_be_unfair(demonstrations):
+            self._run_thoroughly(pool)
+        given = "\n".join(demonstrations)
+        taken = {*DEFINITION.findall(given), *(exercise.name for exercise in self.lab.exercises)}
+        for exercise, verdict in zip(self.lab.exercises, self.sheet.verdicts(), strict=True):
+            if verdict.status == "not_attempted" and (
+                found := explain_undefined(exercise, self.sheet.errors, self.notebook, taken)
+            ):
+                error, self.sheet.being_judged[exercise.id] = found
+                self.sheet.record(error)
+
+    def _may_be_unfair(self, demonstrations: Collection[str]) -> bool:
+        """Whether a mark may have been lost to a skipped demonstration, or the rest of a cell."""
+        if self.sheet.is_perfect():
+            return False
+        cells, statuses = self.notebook.cells, {v.status for v in self.sheet.verdicts()}
+        if any(raised.stopped_its_cell for raised in self.sheet.errors):
+            return True
+        return shortened(cells, demonstrations) != cells and bool(
+            self.sheet.errors
+            or statuses & {"error", "timeout"}
+            or ("failed" in statuses and could_matter_unseen(cells, demonstrations))
+        )
+
+    def _run_thoroughly(self, pool: Pool) -> None:
+        """Run every demonstration, and the statements after one that fails."""
+        self.is_thorough = True
+        self.passed = {verdict.id: verdict for verdict in self.sheet.verdicts() if verdict.passed}
+        for number, cell in enumerate(self.notebook.cells):
+            if number not in self.spoilt:
+                self.cells[number] = cell
+        self.settled.clear()
+        self.sheet.start_again()
+        with suppress(GaveUp):  # the first run's verdicts stand
+            self._run(pool)
+
+    def _run(self, pool: Pool) -> None:
         replays = 0
         while replays - len(self.patient) <= self.limits.replays:  # a busy machine's are free
             with pool.kernel(self.lab) as kernel, suppress(Replay):
@@ -100,6 +148,8 @@ class Sitting:
             "is_script": self.notebook.is_script,
             "settled": {key: verdict.to_json() for key, verdict in self.settled.items()},
             "patient": sorted(self.patient),
+            "passed": {key: verdict.to_json() for key, verdict in self.passed.items()},
+            "is_thorough": self.is_thorough,
         }
 
     def _hear(self, event: Event, kernel: Kernel) -> None:
@@ -110,7 +160,12 @@ class Sitting:
                 self.was_interrupted = False
                 self.checks_in_cell.clear()
             case "raised" if not self.was_interrupted:
-                self.sheet.note_error(self._place(), str(event["error"]))
+                error, line, code = (str(event[key]) for key in ("error", "line", "code"))
+                self.sheet.note_error(
+                    Raised(self._place(), error, line, code, bool(event["stopped"]))
+                )
+            case "answer" if event["exercise"] in {e.id for e in self.lab.exercises}:
+                self.sheet.being_judged[event["exercise"]] = str(event["code"])
             case "check":
                 exercise = {e.id: e for e in self.lab.exercises}[event["exercise"]]
                 self.check = Check(str(event["key"]), exercise, self.clock.at_most())
@@ -173,6 +228,7 @@ class Sitting:
             )
         elif self.cell < len(self.cells):
             self.sheet.note(f"{self._place()} {what}, so the notebook was run again past it.")
+            self.spoilt.add(self.cell)
             self.cells[self.cell] = cut_down(self.cells[self.cell])
         raise Replay
 
@@ -180,8 +236,8 @@ class Sitting:
         return (*self.notebook.places, "The closing checks")[self.cell or 0]
 
     def _give_up(self, cause: str) -> None:
-        if not all(verdict.passed for verdict in self.sheet.verdicts()):
-            raise AgentlabError(
+        if not self.sheet.is_perfect():
+            raise GaveUp(
                 f"{cause}, so some answers were never judged. "
                 "Remove the cells that crash or never end, and try again."
             )

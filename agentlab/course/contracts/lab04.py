@@ -12,6 +12,7 @@ item = Exercise(
     "ChecklistItem",
     "Give the checklist item a type",
     id="checklist_item",
+    off_limits=("agentlab.builds.types.ChecklistItem",),
     hints=(
         "A dataclass is a class with a decorator, and one `name: type` line for each field.",
         "The decorator takes options, and `frozen=True` forbids changes. "
@@ -72,7 +73,7 @@ parse = Exercise(
     "parse_review",
     "Read the critic's verdict, or refuse it",
     cases=4,
-    off_limits=("agentlab.builds.parsing",),
+    off_limits=("agentlab.builds.parsing", "agentlab.builds.pseudocode.evaluate"),
     hints=(
         "Work line by line, with `text.splitlines()`. Collect first, and decide after the loop.",
         '`label, _, value = line.partition(":")` splits at the first colon only. Compare '
@@ -165,7 +166,12 @@ def refuses_bare_rejection(answer: Any, case: Case) -> None:
 review = Exercise(
     "review_contract",
     "Repair the review loop",
-    off_limits=("agentlab.builds.typed",),
+    off_limits=(
+        *("agentlab.builds.typed", "agentlab.builds.on_graph", "agentlab.builds.on_langgraph"),
+        *("agentlab.builds.pseudocode.review_contract", "agentlab.apps.reference"),
+        "agentlab.course.contracts.small_runtime.review_flow",
+        "agentlab.course.contracts.stand_ins.StandIns.rejection",
+    ),
     hints=(
         "Two loops: one over the plan's items and, inside it, one over the attempts at that item. "
         "With `max_retries=1` there are two attempts.",

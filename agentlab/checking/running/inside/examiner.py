@@ -9,6 +9,7 @@ from agentlab.checking.exercise import Exercise, Lab
 from agentlab.checking.judge import judge
 from agentlab.checking.referee import Referee
 from agentlab.checking.running.inside.line import Line
+from agentlab.checking.running.inside.origins import Origins
 from agentlab.checking.running.inside.rations import Rations
 from agentlab.checking.verdict import Verdict
 
@@ -20,10 +21,13 @@ class Examiner(Referee):
 
     has_audience = False
 
-    def __init__(self, lab: Lab, plan: dict[str, Any], line: Line, rations: Rations) -> None:
+    def __init__(
+        self, lab: Lab, plan: dict[str, Any], line: Line, rations: Rations, origins: Origins
+    ) -> None:
         self._lab_id, self._plan, self._line, self._rations = lab.id, plan, line, rations
         # Copies, made before any cell runs, so that editing an exercise changes nothing.
         self._exercises = {e.id: replace(e, criteria=list(e.criteria)) for e in lab.exercises}
+        self._origins = origins
         self._passed: set[str] = set()
         self._counts: Counter[str] = Counter()
         self._timing = threading.Lock()
@@ -41,6 +45,9 @@ class Examiner(Referee):
                 self._examine(exercise, namespace[exercise.name])
 
     def _examine(self, exercise: Exercise, answer: Any) -> Verdict:
+        if exercise.id in self._plan["passed"]:
+            return Verdict.from_json(self._plan["passed"][exercise.id])
+        self._line.send("answer", exercise=exercise.id, code=self._origins.code_of(answer))
         if not self._timing.acquire(blocking=False):  # a check inside a check, or beside one
             return self._report("", judge(exercise, answer, self._plan["seed"]))
         try:

@@ -22,7 +22,9 @@ from agentlab.checking import referee
 from agentlab.checking.running.inside.app import start_app
 from agentlab.checking.running.inside.examiner import Examiner
 from agentlab.checking.running.inside.line import Line
+from agentlab.checking.running.inside.origins import Origins
 from agentlab.checking.running.inside.rations import Rations
+from agentlab.checking.running.inside.stepper import Stepper
 from agentlab.checking.running.limits import Limits
 from agentlab.core import AgentlabError
 
@@ -35,7 +37,9 @@ class Run:
         self.app = start_app()
         self.rations = Rations(Limits(**plan["limits"]), line)
         self.rations.impose()
-        referee.current = self.examiner = Examiner(lab, plan, line, self.rations)
+        origins = Origins(self.app.shell.user_ns)
+        self.stepper = Stepper(self.app.shell, line, origins, plan["is_thorough"])
+        referee.current = self.examiner = Examiner(lab, plan, line, self.rations, origins)
         _allow_imports_from_the_working_folder()
         if plan["is_script"]:
             self.app.shell.user_ns["__file__"] = str(Path("lab.py").absolute())
@@ -75,16 +79,14 @@ class Run:
         if not code.strip():
             return
         importlib.invalidate_caches()  # the last cell may have written a module a moment ago
-        kernel, reply = self.app.kernel, {}
+        kernel = self.app.kernel
         kernel.set_parent([], kernel.session.msg("execute_request", {"code": code}))
         with self.rations.watching(), suppress(KeyboardInterrupt):
             kernel.pre_handler_hook()
             try:
-                reply = await kernel.do_execute(code, silent=False)
+                await kernel.do_execute(code, silent=False)
             finally:
                 kernel.post_handler_hook()
-        if reply.get("status") == "error":
-            self.line.send("raised", error=f"{reply['ename']}: {reply['evalue'][:200]}")
 
 
 def _allow_imports_from_the_working_folder() -> None:
