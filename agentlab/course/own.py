@@ -62,6 +62,8 @@ def load(root: Path, lab_id: str) -> Lab:
         raise AgentlabError(f"{root} was made by a newer agentlab. Upgrade this copy.")
     if not isinstance(lab, Lab) or lab.id != lab_id:
         raise AgentlabError(f'{file} must set LAB = Lab(name="{lab_id}_...", ...).')
+    for exercise in lab.exercises:
+        exercise.has_solution = any(root.glob(f"solutions/{lab_id}_*"))
     return lab
 
 

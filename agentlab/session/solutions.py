@@ -2,7 +2,8 @@
 
 import json
 
-from agentlab.checking import Exercise, Lab
+from agentlab.checking import Exercise, Lab, referee
+from agentlab.core import AgentlabError
 from agentlab.course import catalog
 
 
@@ -16,7 +17,21 @@ class MarkdownView(str):
         return str(self)
 
 
+class Withheld(AgentlabError):
+    """A notebook shows its message alone, with no traceback."""
+
+    def _render_traceback_(self) -> list[str]:
+        return [str(self)]
+
+
 def solution_view(lab: Lab, exercise: Exercise) -> MarkdownView:
+    if not referee.current.has_audience:
+        return MarkdownView("Solutions are not shown while a notebook is graded.")
+    if not exercise.has_solution:
+        raise Withheld(
+            "Your instructor has not handed out the solutions to this lab. "
+            f'For a hint, run lab.hint("{exercise.id}").'
+        )
     cells = json.loads(catalog.solution_notebook(lab).read_text(encoding="utf-8"))["cells"]
 
     def tagged(kind: str) -> str:

@@ -16,6 +16,7 @@ from agentlab.checking import Lab
 from agentlab.core import AgentlabError
 from agentlab.course import catalog, own
 from agentlab.support.words import count, listed
+from agentlab.support.writing import write_whole
 from agentlab.workshop.authoring.answers import solution_of, stub_of
 from agentlab.workshop.authoring.outline import read_source
 
@@ -42,7 +43,8 @@ def build(lab: Lab, source: Path, *, worked: bool) -> NotebookNode:
     )
     for cell in cells:
         tags = cell.metadata.get("tags", [])
-        kind, _, exercise_id = tags[0].partition(":") if tags else ("", "", "")
+        known = (tag for tag in tags if tag.partition(":")[0] in ("answer", "explain", "teaching"))
+        kind, _, exercise_id = next(known, "").partition(":")
         if kind == "teaching" or (kind == "explain" and not worked):
             continue
         if kind == "answer":
@@ -90,8 +92,7 @@ def execute(notebook: NotebookNode, env: dict[str, str]) -> None:
 
 
 def write(notebook: NotebookNode, path: Path) -> None:
-    path.parent.mkdir(exist_ok=True)
-    path.write_text(nbformat.writes(notebook) + "\n", encoding="utf-8", newline="\n")
+    write_whole(path, nbformat.writes(notebook) + "\n")
 
 
 def _heading(lab: Lab, worked: bool) -> str:

@@ -13,6 +13,7 @@ from nbformat import NotebookNode
 
 from agentlab.checking import Exercise, Lab
 from agentlab.core import AgentlabError
+from agentlab.course.grading import EXERCISE_TAGS
 
 
 @cache
@@ -38,7 +39,9 @@ def answer_in(path: Path, lab: Lab, exercise: Exercise, source: str | None = Non
     module = types.ModuleType(f"answer_{path.parent.name}_{lab.id}_{exercise.id}")
     sys.modules[module.__name__] = module  # dataclasses and pydantic look a class's module up
     for above in notebook.cells[: notebook.cells.index(cell)]:
-        if above.cell_type == "code" and not above.metadata.get("tags"):
+        if above.cell_type == "code" and not any(
+            tag.startswith(EXERCISE_TAGS) for tag in above.metadata.get("tags", ())
+        ):
             body = ast.parse(above.source).body
             imports: list[ast.stmt] = [
                 n for n in body if isinstance(n, ast.Import | ast.ImportFrom)

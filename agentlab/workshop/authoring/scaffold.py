@@ -9,6 +9,7 @@ import jinja2
 from agentlab.checking.blame import OWN_CHECKS
 from agentlab.core import AgentlabError
 from agentlab.course import own
+from agentlab.support.writing import write_whole
 from agentlab.workshop.authoring.samples import OWN_ANSWERS
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -29,17 +30,12 @@ def add_lab(root: Path, title: str) -> tuple[str, dict[Path, str]]:
         "checks": (root / OWN_CHECKS / f"lab{lab_id}.py", "the checks, hints and quiz"),
         "answers": (root / OWN_ANSWERS / f"lab{lab_id}.py", "right and wrong answers"),
     }
-    try:
-        for template, (path, _) in files.items():
-            text = (TEMPLATES / f"{template}.txt").read_text(encoding="utf-8")
-            filled = jinja2.Template(text, keep_trailing_newline=True)
-            _create(path, filled.render(id=lab_id, name=name, title=repr(title)))
-        if not (root / OWN_CHECKS / "__init__.py").exists():
-            _create(root / OWN_CHECKS / "__init__.py", PACKAGE)
-    except OSError as error:
-        raise AgentlabError(
-            f"Cannot write in {root}: {error.strerror}. Name a writable folder with --labs."
-        ) from None
+    for template, (path, _) in files.items():
+        text = (TEMPLATES / f"{template}.txt").read_text(encoding="utf-8")
+        filled = jinja2.Template(text, keep_trailing_newline=True)
+        write_whole(path, filled.render(id=lab_id, name=name, title=repr(title)))
+    if not (root / OWN_CHECKS / "__init__.py").exists():
+        write_whole(root / OWN_CHECKS / "__init__.py", PACKAGE)
     return lab_id, dict(files.values())
 
 
@@ -50,9 +46,3 @@ def _free_id(root: Path) -> str:
         if not any(any(root.glob(pattern)) for pattern in patterns):
             return lab_id
     raise AgentlabError(f"{root} has its {len(own.IDS)} labs. Name another folder with --labs.")
-
-
-def _create(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("x", encoding="utf-8", newline="\n") as file:
-        file.write(text)
