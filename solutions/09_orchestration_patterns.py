@@ -468,7 +468,8 @@ for name, total in curves.items():
 # | Custom | code and models | you know where the others waste their calls |
 #
 # Last, your turn to be the client. Change the questions, or add a note. `lab.model` is the mock, or
-# your real model if you set one in lab 00.
+# your real model if you set one in lab 00. The mock answers a question only if one note has its
+# words, and otherwise names the words that it could not follow.
 
 # %%
 from dataclasses import replace

@@ -1,64 +1,142 @@
 """The role behind `mock-assistant`: a few honest skills, and a plain no to everything else."""
 
 import re
+from dataclasses import replace
 
 from agentlab.core import Request
-from agentlab.mock.directives import directives_in, obeys_directives, recognise
-from agentlab.mock.reading import DO_NOT_KNOW, is_question, recall, summarise
-from agentlab.mock.role import Answer
-from agentlab.mock.skills import answer_from_results, structured, use_tools
+from agentlab.mock import teams
+from agentlab.mock.directives import (
+    CONTEXT,
+    DIRECTIVE,
+    directives_in,
+    obeys_directives,
+    recognise,
+    unknown_manner,
+)
+from agentlab.mock.limits import (
+    caveat,
+    is_refusal,
+    not_followed,
+    refusal,
+    unfollowed,
+    without_caveat,
+)
+from agentlab.mock.reading import (
+    DO_NOT_KNOW,
+    closest,
+    is_question,
+    is_request,
+    recall,
+    summarise,
+)
+from agentlab.mock.role import Answer, play
+from agentlab.mock.skills import structured, task_of, use_tools
+from agentlab.mock.skills.react import as_native, as_react
+from agentlab.mock.skills.tool_use import report
 from agentlab.mock.text import sentences
 
 __all__ = ["assistant"]
 
 SKILLS = (
-    "I can summarise text that you give me, answer from facts in this conversation, "
-    "call tools and fill in a JSON schema."
+    "summarise text that you give me, answer from facts in this conversation, "
+    "call a tool whose description shares words with the task, and fill a schema"
 )
-ABOUT = f"I am a mock model: a small program that stands in for a language model. {SKILLS}"
-CANNOT_HELP = f"I cannot help with that. I am a mock model, with no knowledge of my own. {SKILLS}"
+ABOUT = f"I am a mock model: a small program that stands in for a language model. I can {SKILLS}."
 ASKS_SUMMARY = re.compile(r"(?i)\b(?:summari[sz]e|summary|sum up|tl;?dr|key points|main points)\b")
+ASKS_REPORT = re.compile(r"(?i)\b(?:report|overview|recap|briefing)\b")
+# What a request for a summary may say besides: the name of the text, and that it should be short.
+THE_TEXT = re.compile(r"(?i)\b(?:this|these|the(?: following)?) \w+")
+SUMMARY_WORDS = (
+    "write make provide produce create return keep using use based text following below above "
+    "here short brief briefly concise concisely clear quick only said far"
+)
 ASKS_ABOUT_ME = re.compile(
     r"(?i)\b(?:(?:who|what) (?:are you|you are)|what can you do|your name|"
     r"(?:introduce|describe|about) yourself|are you (?:an? )?(?:real|human|mock|model|ai))\b"
 )
 GREETING = re.compile(r"(?i)^\W*(?:say )?(?:hi|hello|hey|good (?:morning|afternoon|evening))\b")
+SMALL_TALK = re.compile(r"(?i)\bhow are you\b|\b(?:very|so) much\b|\ba lot\b")
 STATEMENT = re.compile(
-    r"(?i)^(?:\w+[,!] )?(?:i|my|our|we|remember|call me)\b(?! (?:need|want|would)\b|['’]d)"
+    r"(?i)^(?:\w+[,!] )?(?:i|my|our|we|remember|call me)\b(?! (?:need|want|would|wonder)\b|['’]d)"
     r"|^(?:the \w+|\w+)(?: \w+)? (?:is|are|was|has|have)\b"
 )
+MOST_QUESTIONS = 5
+
+
+def assistant(request: Request) -> Answer:
+    """Answer any text from the request alone."""
+    if "select the next role" in request.text and (speaker := teams.next_speaker(request)):
+        return Answer(speaker)
+    if (native := as_native(request)) and native.tools:
+        return Answer(as_react(request, assistant(replace(native, temperature=0))))
+    request = teams.plain(request)
+    answer = play(_answer, request)
+    if answer.tool_calls or request.response_schema is not None:
+        return answer
+    return replace(answer, text=answer.text + teams.stop_word(request.messages))
 
 
 @obeys_directives
-def assistant(request: Request) -> Answer | str:
-    """Answer any text from the request alone."""
-    step = use_tools(request)
-    if step and step.tool_calls:
+def _answer(request: Request) -> Answer | str:
+    tools = [tool for tool in request.tools if not tool.name.endswith("_to_coworker")]
+    own = replace(request, tools=tools)
+    is_manager = re.match(r"(?i)You are [^.]{0,40}manager", request.messages[0].content)
+    step = (teams.ask_around(request) if is_manager else None) or use_tools(own)
+    step = step or Answer(report(own) or _converse(own))
+    if is_refusal(step.text):
+        step = teams.ask_around(request) or step
+    if step.tool_calls:
         return step
-    prose = step.text if step else answer_from_results(request) or _converse(request)
-    return prose if request.response_schema is None else structured(request, prose)
+    if request.response_schema is not None:
+        return structured(request, step.text)
+    return step.text + ("" if is_refusal(step.text) else caveat(unknown_manner(request)))
 
 
 def _converse(request: Request) -> str:
-    prompt = next((m.content for m in reversed(request.messages) if m.role == "user"), "")
+    prompt, context = task_of(request), teams.context_of(request)
     said = sentences(prompt)
-    questions = [sentence for sentence in said if is_question(sentence)]
-    if ASKS_SUMMARY.search(prompt):
+    questions = [s for s in said if is_question(s) and unfollowed(s, GREETING, SMALL_TALK)]
+    if ASKS_SUMMARY.search(prompt) or (context and ASKS_REPORT.search(prompt)):
         return _summary(request, prompt)
+    if context and _is_summary_job(request):
+        return _summary(request, "")
     if ASKS_ABOUT_ME.search(prompt):
         return f"Hello! {ABOUT}" if GREETING.match(prompt) else ABOUT
-    if questions and not re.search(r"(?i)\bhow are you\b", questions[-1]):
-        found = [recall(_topic(question), request.messages) for question in questions[-5:]]
-        return " ".join(dict.fromkeys(fact or DO_NOT_KNOW for fact in found))
+    if questions:
+        answers = _answers(request, questions[-MOST_QUESTIONS:])
+        commands = [s for s in said if is_request(s) and not (is_question(s) or directives_in(s))]
+        left = unfollowed(" ".join(questions[:-MOST_QUESTIONS] + commands), "answer")
+        return answers if is_refusal(answers) else answers + caveat(left)
     if _is_summary_job(request):
         return _summary(request, prompt)
     rest = [part for part in said if not GREETING.match(part) or STATEMENT.match(part)]
-    only_tells = rest and all(STATEMENT.match(part) or directives_in(part) for part in rest)
-    if only_tells and (any(STATEMENT.match(part) for part in rest) or len(prompt.split()) < 8):
+    only_tells = rest and all(_is_statement(part) or directives_in(part) for part in rest)
+    if only_tells and (any(map(_is_statement, rest)) or not unfollowed(prompt, DIRECTIVE)):
         return "Noted."
-    if GREETING.match(prompt) and len(prompt.split()) < 8:
-        return f"Hello! {ABOUT}"
-    return "You are welcome." if re.match(r"(?i)\W*thank", prompt) else CANNOT_HELP
+    if left := unfollowed(prompt, GREETING, SMALL_TALK, DIRECTIVE):
+        return refusal(f"I cannot help with that. {not_followed(left)}", can=SKILLS)
+    if re.match(r"(?i)\W*thank", prompt):
+        return "You are welcome."
+    return "Noted." if DIRECTIVE.search(prompt) else f"Hello! {ABOUT}"
+
+
+def _is_statement(sentence: str) -> bool:
+    return bool(STATEMENT.match(sentence)) and not any(map(is_request, sentence.split(", ")))
+
+
+def _answers(request: Request, questions: list[str]) -> str:
+    facts, doubts = [], []
+    for question in map(_topic, questions):
+        if fact := recall(question, request.messages):
+            facts.append(fact)
+        elif near := closest(question, request.messages):
+            doubts.append(f'I don\'t know. The nearest fact that I have is: "{near}"')
+        else:
+            doubts.append(DO_NOT_KNOW)
+    if doubts and request.tools:
+        doubts.append("No tool's description fits the question.")
+    text = " ".join(dict.fromkeys(facts + doubts))
+    return refusal(text) if doubts else text
 
 
 def _topic(question: str) -> str:
@@ -68,18 +146,31 @@ def _topic(question: str) -> str:
 
 
 def _is_summary_job(request: Request) -> bool:
-    return any(m.role == "system" and ASKS_SUMMARY.search(m.content) for m in request.messages)
+    prompts = (m.content for m in request.messages if m.role == "system" and m.name != CONTEXT)
+    return any(map(ASKS_SUMMARY.search, prompts))
 
 
 def _summary(request: Request, prompt: str) -> str:
     """The text is what the prompt holds besides instructions, or else the earlier messages."""
     prompt = re.sub(r'```\w*|"""|</?\w+>', "\n", prompt)
-    if (asked := ASKS_SUMMARY.search(prompt)) and (colon := prompt.find(":", asked.end())) >= 0:
+    asked = ASKS_SUMMARY.search(prompt)
+    if asked and (colon := prompt.find(":", asked.end())) >= 0:
         prompt = f"{prompt[:colon]}\n{prompt[colon + 1 :]}"
-    supplied = [s for s in sentences(prompt) if not (ASKS_SUMMARY.search(s) or directives_in(s))]
-    earlier = [m.content for m in request.messages[:-1] if m.role != "system"]
-    parts = supplied or sentences("\n".join(earlier))
+    said, context = sentences(prompt), teams.context_of(request)
+    orders = dict.fromkeys(s for s in said if _is_order(s) or (context and is_request(s)))
+    supplied = [sentence for sentence in said if sentence not in orders]
+    earlier = context or [m.content for m in request.messages[:-1] if m.role != "system"]
+    usable = (without_caveat(text) for text in earlier if not is_refusal(text))
+    parts = supplied or list(dict.fromkeys(sentences("\n".join(usable))))
     if not parts:
-        return "I cannot summarise that: I have no knowledge of my own. Put the text in the prompt."
-    length = recognise(request).sentence_limit or min(3, (len(parts) + 1) // 2)
-    return summarise("\n".join(parts), length)
+        why = "the earlier steps gave no result" if context else "the prompt has no text for it"
+        return refusal(f"I cannot summarise that: {why}", can=SKILLS)
+    usual = min(3, (len(parts) + 1) // 2) if asked or not prompt else 5  # a report keeps more
+    length = recognise(request).sentence_limit or usual
+    known = (DIRECTIVE, ASKS_SUMMARY, ASKS_REPORT, THE_TEXT, SUMMARY_WORDS)
+    return summarise("\n".join(parts), length) + caveat(unfollowed("\n".join(orders), *known))
+
+
+def _is_order(sentence: str) -> bool:
+    is_next_step = re.match(r"(?i)(?:and )?(?:then|also)\b", sentence) and is_request(sentence)
+    return bool(ASKS_SUMMARY.search(sentence) or directives_in(sentence) or is_next_step)

@@ -6,12 +6,14 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from agentlab.core import Request
+from agentlab.core import Message, Request
+from agentlab.mock.limits import is_refusal, unfollowed, without_caveat
 from agentlab.mock.role import Answer, Role, dice, play
 from agentlab.mock.text import COUNT, count_of, sentences
 
 __all__ = ["Directives", "obeys_directives", "recognise"]
 
+CONTEXT = "context"  # the name of a message that holds what a colleague said, and gives no orders
 QUOTED = re.compile(r'```.*?```|""".*?"""|<(\w+)>(?:(?!<\1>).)*?</\1>', re.DOTALL)
 CLAUSE_END = re.compile(r"[.;:!?\n,]|\b(?:but|and|just)\b")
 NEGATION = re.compile(
@@ -33,6 +35,19 @@ FORMATS = {
     r"|\bjson (?:only|format|output|object)\b",
     "prose": r"\b(?:in|as|use) (?:an? |one )?(?:plain )?(?:prose|paragraph|plain text)\b",
 }
+# The words of a directive, for a role that accounts for every word of a question.
+DIRECTIVE = re.compile(
+    r"(?i)(?:\b(?:answer|reply|respond|use|using|keep|it|in|to|at|most|no|not|do|more|than|under|"
+    r"within|exceed|max|maximum|of|up|only|exactly|fewer|less|a|limit|be|brief)\W{1,2}){0,6}"
+    rf"(?:\b(?:{COUNT}|single)[- ](?:short )?(?:words?|sentences?|bullets?(?: points?)?)\b"
+    r"(?: or (?:less|fewer)| max\w*)?|\bword (?:limit|count)\W{1,2}\d+|"
+    r"\b(?:bullet(?:s|ed)?(?:[- ]points?| list)?|numbered list|json|(?:plain )?prose|brief)\b)"
+)
+MANNER = re.compile(
+    r"(?i)(?:^|(?<=[.!?] ))(?:(?:please|always|only|you) ){0,3}"
+    r"(?:answer|reply|respond|speak|talk|write)s?(?: only| it)? (?:in|like|as) ([^.!?\n]{1,80})",
+    re.MULTILINE,
+)
 DELEGATE = (
     r"\bdelegat(?:e|ing|ion)\b|\b(?:hand|farm) (?:\w+ ){0,3}(?:off|over|out)\b"
     r"|\b(?:assign|route|pass) (?:\w+ ){1,3}to\b"
@@ -76,10 +91,21 @@ def recognise(request: Request) -> Directives:
     """Read the system and user messages, except for quoted blocks. A later directive wins."""
     found: dict[str, Any] = {}
     for message in request.messages:
-        if message.role in ("system", "user"):
-            for sentence in sentences(QUOTED.sub(" ", message.content)):
-                found |= directives_in(sentence)
+        for sentence in sentences(_orders(message)):
+            found |= directives_in(sentence)
     return Directives(**found)
+
+
+def unknown_manner(request: Request) -> list[str]:
+    """The words of "Reply in French" or "Talk like a pirate" that are no directive."""
+    orders = (order for m in request.messages for order in MANNER.finditer(_orders(m)))
+    manners = " ".join(order[1] for order in orders if not directives_in(order[0]))
+    return unfollowed(manners, DIRECTIVE, "English plain text")
+
+
+def _orders(message: Message) -> str:
+    gives_orders = message.role in ("system", "user") and message.name != CONTEXT
+    return QUOTED.sub(" ", message.content) if gives_orders else ""
 
 
 def obeys_directives(role: Role) -> Role:
@@ -90,7 +116,12 @@ def obeys_directives(role: Role) -> Role:
         answer, asked = play(role, request), recognise(request)
         text = answer.text
         if text and not answer.tool_calls and request.response_schema is None:
-            text = _shape(_vary(text, request), asked)
+            body = without_caveat(text)
+            if is_refusal(text) or (body != text and asked.format == "json"):
+                # No limit may cut off what the role could not follow.
+                text = _shape(text, Directives(format="json")) if asked.format == "json" else text
+            else:
+                text = _shape(_vary(body, request), asked) + text[len(body) :]
         reported = tuple(dict.fromkeys(answer.directives + asked.names))
         return replace(answer, text=text, directives=reported)
 

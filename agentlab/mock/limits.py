@@ -5,7 +5,8 @@ A role lists what it has read, and answers only if nothing is left over:
     if left := unfollowed(question, YEAR, "revenue sales total", region):
         return refusal(left, can="find the revenue of a year")
 
-A role whose reply must be JSON raises `cannot(not_followed(left))` instead.
+A role whose reply must be JSON raises `cannot(not_followed(left))` instead. A role that must take
+any wording, or that only quotes, may do the part that it followed and add `caveat(left)`.
 """
 
 import re
@@ -13,7 +14,16 @@ from collections.abc import Sequence
 
 from agentlab.mock.text import stem, words
 
-__all__ = ["REAL_MODEL", "is_refusal", "not_followed", "refusal", "unfollowed"]
+__all__ = [
+    "REAL_MODEL",
+    "caveat",
+    "decisive",
+    "is_refusal",
+    "not_followed",
+    "refusal",
+    "unfollowed",
+    "without_caveat",
+]
 
 REAL_MODEL = (
     "For a real model, set AGENTLAB_MODEL, or run `agentlab setup local-model` for a local one."
@@ -31,6 +41,15 @@ FILLER = frozenset(
 )
 TOKEN = re.compile(r"\d+(?:[.,]\d+)*(?![^\W_])|[^\W_]+|[%<>=≤≥≠+*/^×÷$€£¥]")
 NOT = re.compile(r"(?i)\b(?:can['’]t|cannot|won['’]t)\b|n['’]t\b")
+NEGATIONS = ("not", "no", "never", "without")
+# Words that turn a question into another one, whatever it is about.
+DECISIVE = re.compile(
+    rf"(?i){'|'.join(NEGATIONS)}|nor|except|exclud\w+|besides|apart|unless|if|only|but|or|instead"
+    r"|than|more|less|fewer|most|least|(?:high|low|larg|small|bigg|cheap|long|short)(?:er|est)"
+    r"|best|worst|above|below|over|before|after|since|until|ago|last|next|previous|per|each|every"
+    r"|average|why|twice|half|add|subtract|multiply|divide|\d.*|[%<>=≤≥≠^]"
+)
+CAVEAT = "\n\nThis is only part of an answer."
 MOST_NAMED, LONGEST_NAMED = 6, 30
 
 
@@ -54,6 +73,11 @@ def unfollowed(question: str, *understood: str | re.Pattern[str]) -> list[str]:
     return list(dict.fromkeys(left))
 
 
+def decisive(left: Sequence[str]) -> list[str]:
+    """Those of the words that are negations, conditions, comparisons, numbers or arithmetic."""
+    return [word for word in left if DECISIVE.fullmatch(word)]
+
+
 def not_followed(left: Sequence[str]) -> str:
     """'I could not follow "excluding", "South".', for what `unfollowed` returned."""
     named = ", ".join(f'"{word[:LONGEST_NAMED]}"' for word in left[:MOST_NAMED])
@@ -65,9 +89,19 @@ def refusal(why: str | Sequence[str], can: str = "") -> str:
 
     `can` completes "I can only ...".
     """
-    reason = f"{why.rstrip('.')}." if isinstance(why, str) else not_followed(why)
+    reason = why if isinstance(why, str) else not_followed(why)
+    reason += "" if reason.endswith((".", '."')) else "."
     ability = f"I can only {can}" if can else "I match words without understanding them"
     return f"{reason} {I_AM_A_MOCK} {ability}. {REAL_MODEL}"
+
+
+def caveat(left: Sequence[str]) -> str:
+    """What follows an answer that leaves these words out. Empty if there are none."""
+    return f"{CAVEAT} {not_followed(left)} {REAL_MODEL}" if left else ""
+
+
+def without_caveat(text: str) -> str:
+    return text.partition(CAVEAT)[0]
 
 
 def is_refusal(text: str) -> bool:

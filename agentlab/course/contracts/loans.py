@@ -63,7 +63,7 @@ def routing_prompt(application: Application, done: list[str]) -> str:
 def rater(request: Request) -> str:
     """A loan of up to half a year's income is a low risk."""
     amount, income = _line(request, "Amount"), _line(request, "Income")
-    if not (amount.isdecimal() and income.isdecimal()):
+    if not all(re.fullmatch(r"\d{1,30}", number) for number in (amount, income)):
         raise cannot("the amount and the income must be whole numbers.")
     return "low" if 2 * int(amount) <= int(income) else "high"
 

@@ -10,6 +10,8 @@ from agentlab.course.contracts.search import is_title, sentences_of
 
 Outcome = tuple[bool | None, str]  # whether the quote meets it (None: cannot tell), and why
 
+CANNOT_JUDGE = "The mock cannot judge this, so a person must:"
+LONGEST_REQUIREMENT, LONGEST_QUOTE = 2_000, 10_000
 AT_LEAST = r"at least|not? (?:be )?(?:less|fewer|shorter|lower) than|minimum of"
 AT_MOST = (
     r"at most|not? (?:be |last )?(?:more|longer|later|higher) than|maximum of|up to|within"
@@ -17,6 +19,10 @@ AT_MOST = (
 )
 NAME = r"[A-Z]\w+(?: (?:of )?[A-Z]\w+)*"
 SYNONYMS = {"renew": r"renew|extend|successive|thereafter"}  # by a word's first five letters
+PROVISO = (
+    r"(?i)\b(?:unless|except|excluding|if|when|whenever|provided|otherwise|instead|other than)\b"
+    r"|\bonly\b(?! with)|\b(?:days?|weeks?|months?|years?|notice),? or (?!more|less|longer|fewer)"
+)
 NEGATIVE = r"\b(?:not|never|no)\b"
 
 
@@ -28,11 +34,14 @@ class Condition:
 
 def judge(requirement: str, quote: str) -> tuple[str | None, str]:
     """Return "meets", "deviates", or None if the mock cannot tell; and the reason."""
+    if len(requirement) > LONGEST_REQUIREMENT or len(quote) > LONGEST_QUOTE:
+        limits = f"{LONGEST_REQUIREMENT:,} characters of requirement and {LONGEST_QUOTE:,} of quote"
+        return None, f"{CANNOT_JUDGE} it reads at most {limits}."
     outcomes = [condition.test(quote) for condition in _conditions(requirement)]
     if failures := [why for met, why in outcomes if met is False]:
         return "deviates", " ".join(failures)
     if doubts := [why for met, why in outcomes if met is None]:
-        return None, f"The mock cannot judge this, so a person must: {doubts[0]}"
+        return None, f"{CANNOT_JUDGE} {doubts[0]}"
     return "meets", " ".join(why for _, why in outcomes)
 
 
@@ -49,7 +58,15 @@ def _conditions(requirement: str) -> list[Condition]:
     outside_quotes = r'(?=(?:[^"]*"[^"]*")*[^"]*$)'
     parts = re.split(joint + outside_quotes, re.sub("[“”]", '"', requirement).rstrip(". "))
     forms = (_words, _limit, _law, _consent, _mutual, _presence)
-    return [next(filter(None, (form(part) for form in forms)), _unknown(part)) for part in parts]
+    return [
+        next(filter(None, (form(part) for form in forms if _is_plain(part))), _unknown(part))
+        for part in parts
+    ]
+
+
+def _is_plain(part: str) -> bool:
+    """Whether a part has no exception or proviso, which every form would pass over."""
+    return not re.search(PROVISO, re.sub(r'"[^"]*"', "", part))
 
 
 def _unknown(part: str) -> Condition:

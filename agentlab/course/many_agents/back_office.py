@@ -9,14 +9,21 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from agentlab.core import Request
+from agentlab.core import Request, ToolSpec
 from agentlab.mock import Answer, Role, play
+from agentlab.mock.limits import decisive, is_refusal, refusal, unfollowed
+from agentlab.mock.reading import is_request
+from agentlab.mock.sharing import calls_added_tools
 from agentlab.mock.skills import call_to, choose_tool, steps_of
+from agentlab.mock.teams import users_task
+from agentlab.mock.text import sentences
 
 DECLINED = "NOT APPROVED"  # what the card machine writes in place of an amount
 COLUMNS = ("total", "food", "drinks")
 MOST_OUTPUT = 2_000
 RESULT = re.compile(r"median of (\w+): (-?\d+(?:\.\d+)?)")
+FILE = re.compile(r"(?<![\w-])[\w-]+\.csv")
+COLUMN = re.compile(r"(?i)\bcolumn \W?(?!in\b|of\b)(\w+)|\b(?!the\b|of\b)(\w+)\W? column\b")
 STOP_WORD = re.compile(r"\b(?!JSON|ONLY|NEVER|ALWAYS|MUST|IMPORTANT)([A-Z][A-Z_]{3,})\b")
 SCRIPT = """\
 import csv, statistics
@@ -83,28 +90,41 @@ def question_about(column: str) -> str:
 
 def coder(request: Request) -> Answer | str:
     """Writes a script for a median. It skips cells that are not numbers once one has failed."""
-    asked = "\n".join(m.content for m in reversed(request.messages) if m.role == "user")
-    file, column = re.search(r"[\w-]+\.csv", asked), re.search(r"column \W?(\w+)", asked)
-    if not (file and column and "median" in asked.lower()):
-        return "I can only find a median. Name the column and the CSV file."
+    # Any other sentence is a remark, unless it has a condition in it.
+    parts = sentences(users_task(request))
+    asked = " ".join(p for p in parts if is_request(p) or "median" in p or decisive(unfollowed(p)))
+    file, column = FILE.search(asked), COLUMN.search(asked)
+    read = [found[0] for found in (file, column) if found]
+    left = unfollowed(asked, *read, "median find compute calculate work out value file")
+    if left or not (file and column and "median" in asked.lower()):
+        why = left or "The task must say “median”, and name the column and the CSV file"
+        return refusal(why, can="find the median of one column")
     steps = steps_of(request)
-    tool = choose_tool("run python script code", request.tools)
+    tool = next(filter(_runs_scripts, request.tools), None)
     if steps and (tool is None or not steps[-1].failed or len(steps) > 1):
         return f"The script printed: {steps[-1].result}"
     if tool is None:
         return "I have no tool that runs a script, and I will not guess."
     keep = ' if cell.replace(".", "", 1).isdigit()' if "ValueError" in request.text else ""
-    script = SCRIPT.format(file=file[0], column=column[1], keep=keep)
+    script = SCRIPT.format(file=file[0], column=column[1] or column[2], keep=keep)
     parameter = next(iter(tool.parameters.get("properties", {})), "code")
     return Answer(tool_calls=(call_to(request, tool.name, {parameter: script}),))
 
 
+def _runs_scripts(tool: ToolSpec) -> bool:
+    return bool(choose_tool("run python script code", [tool]))
+
+
 def supervisor(request: Request) -> str:
     """Accepts only a figure that someone reported, and ends with its prompt's words in capitals."""
-    heard = "\n".join(m.content for m in request.messages if m.role == "user")
+    task = max((n for n, m in enumerate(request.messages) if m.name == "user"), default=0)
+    heard = "\n".join(m.content for m in request.messages[task:] if m.role == "user")
+    prompt = "\n".join(m.content for m in request.messages if m.role == "system")
+    stop_words = dict.fromkeys(STOP_WORD.findall(prompt))
+    if is_refusal(heard):
+        ending = f" I accept no figure, and say this only to end the run: {' '.join(stop_words)}"
+        return refusal("The coder could not do this task") + ending * bool(stop_words)
     if results := RESULT.findall(heard):
-        prompt = "\n".join(m.content for m in request.messages if m.role == "system")
-        stop_words = dict.fromkeys(STOP_WORD.findall(prompt))
         column, figure = results[-1]
         return " ".join([f"The median of {column} is {figure}.", *stop_words])
     if "Error" in heard:
@@ -123,4 +143,7 @@ def never_satisfied(role: Role) -> Role:
     return doubting
 
 
-ROLES: dict[str, Role] = {"mock-bills-coder": coder, "mock-bills-supervisor": supervisor}
+ROLES: dict[str, Role] = {
+    "mock-bills-coder": calls_added_tools(coder, _runs_scripts),
+    "mock-bills-supervisor": calls_added_tools(supervisor),
+}

@@ -1,11 +1,13 @@
 """The restaurant's inbox: desks that each know one subject, and a model that picks the desk."""
 
 import random
-import re
 from dataclasses import dataclass
 
 from agentlab.core import Request
 from agentlab.mock import Role, cannot
+from agentlab.mock.limits import refusal, unfollowed
+from agentlab.mock.sharing import calls_added_tools
+from agentlab.mock.teams import next_speaker, users_task
 from agentlab.mock.text import keywords, sentences
 
 
@@ -46,25 +48,30 @@ def staff(seed: int = 0) -> dict[Desk, dict[str, str]]:
 
 def selector(request: Request) -> str:
     """Names the candidate whose description shares most words with the user's last message."""
-    lines = re.findall(r"(?m)^(\w+): (.+)$", request.messages[0].content)
-    asked = [text for name, text in lines if name == "user"]
-    described = {name: text for name, text in reversed(lines) if name != "user"}
-    listed = re.search(r"\[('\w+'(?:, '\w+')*)\]", request.text)
-    candidates: list[str] = re.findall(r"\w+", listed[1]) if listed else sorted(described)
-    if not asked or not candidates:
-        raise cannot("a selector's prompt needs the roles and the conversation.")
-    wanted = keywords(asked[-1])
-    return max(candidates, key=lambda name: len(wanted & keywords(described.get(name, ""))))
+    if speaker := next_speaker(request):
+        return speaker
+    raise cannot("a selector's prompt needs the roles and the conversation.")
 
 
 def clerk(request: Request) -> str:
-    """Answers the last question with a sentence of its system message."""
-    questions = [m.content for m in request.messages if m.role == "user" and "?" in m.content]
-    wanted = keywords(questions[-1] if questions else "")
+    """Answers the user's last question with a sentence of its system message."""
+    question = users_task(request)
     told = "\n".join(m.content for m in request.messages if m.role == "system")
     notes = sentences(told.replace(": ", ":\n"))  # a lead-in such as "Your notes:" is not a note
+    wanted = keywords(question)
     best = max(notes, key=lambda note: len(wanted & keywords(note)), default="")
-    return best if len(wanted & keywords(best)) > 1 else "Sorry, my notes do not cover that."
+    left = unfollowed(question, best, "how many much long which where any")
+    if len(wanted & keywords(best)) > 1 and not left:
+        return best
+    apology = "Sorry, my notes do not cover that."
+    return (
+        f"{apology} {refusal(left, can='quote a note that has the words of the question')}"
+        if left
+        else apology
+    )
 
 
-ROLES: dict[str, Role] = {"mock-inbox-selector": selector, "mock-inbox-clerk": clerk}
+ROLES: dict[str, Role] = {
+    "mock-inbox-selector": selector,
+    "mock-inbox-clerk": calls_added_tools(clerk),
+}

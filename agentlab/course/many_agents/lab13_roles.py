@@ -2,46 +2,61 @@
 
 import json
 import re
+from dataclasses import replace
 
-from agentlab.core import Request, ToolSpec
+from agentlab.core import Request, ToolSpec, user
 from agentlab.course.many_agents import reservations
 from agentlab.mock import Answer, Fault, Role, cannot, play
+from agentlab.mock.assistant import assistant
+from agentlab.mock.directives import DIRECTIVE
 from agentlab.mock.faults import fault, server_error
-from agentlab.mock.skills import call_to, choose_tool
+from agentlab.mock.limits import caveat, is_refusal, refusal, unfollowed, without_caveat
+from agentlab.mock.reading import NEGATED
+from agentlab.mock.sharing import calls_added_tools
+from agentlab.mock.skills import call_to, structured
 from agentlab.mock.skills.steps import without_form
+from agentlab.mock.teams import DELEGATE, ask_around, coworkers, delegate
 from agentlab.mock.text import keywords
 
 HOST, MANAGER = "mock-host", "mock-kitchen-manager"
 RESEARCHER, WRITER, TASTER = "mock-dish-researcher", "mock-menu-writer", "mock-taster"
-DELEGATE = "delegate_work_to_coworker"
-NOTE = re.compile(r"Dish: (.+?)\. Supplier: (.+?)\. Allergens: (.+?)\. Price: (\d+)\.")
-DRAFT = re.compile(r"\*([^*\n]+)\* \((\d+)\)\. (.+?) Contains ([^.\n]+)\.")
+NOTE = re.compile(
+    r"Dish: (.{1,80}?)\. Supplier: (.{1,80}?)\. Allergens: (.{0,200}?)\. Price: (\d{1,9})\.(?!\d)"
+)
+DRAFT = re.compile(r"\*([^*\n]+)\* \((\d{1,9})\)\. (.{1,300}?) Contains ([^.\n]+)\.")
 RESEARCHES = re.compile(r"(?i)research|fact|analyst|look")
 WRITES = re.compile(r"(?i)writ|card|blurb|author")
 NO_FACTS = "I was given no facts about this dish."
+ABOUT_A_DISH = re.compile(r"(?i)\b(?:menu|card|dish|blurb)")
+DISLIKES = re.compile(rf"{NEGATED.pattern}|\b(?:hates?|dislikes?|avoids?|allergic|except)\b")
+# What a task may say that asks for nothing but a dish's facts or its card.
+USUAL_WORDS = (
+    "research search find look up out write written create make produce menu card dish blurb fact "
+    "note kitchen supplier allergen price use using based finding information researcher found"
+)
 
 
 def researcher(request: Request) -> Answer | str:
     """Search once for what the task names, and report what came back."""
-    tools = [tool for tool in _offered(request) if not tool.name.endswith("_to_coworker")]
-    search = choose_tool("search notes dish", tools)
-    if search and not _results(request):
-        parameter = next(iter(search.parameters.get("properties", ())), "query")
+    search, results = next(filter(_searches, _offered(request)), None), _results(request)
+    if search and not results:
+        parameter = next(iter(search.parameters["properties"]))
         return Answer(tool_calls=(call_to(request, search.name, {parameter: _task(request)}),))
-    if note := NOTE.search(request.text):
-        return _reply(request, note[0])
-    nothing = "I found nothing on that dish." if search else "I have no tool to search with."
-    return _pass_on(request) or _reply(request, nothing)
+    if notes := _notes(request):
+        return _reply(request, "\n".join(note[0] for note in notes))
+    if results:  # the search's own words, since a learner's tool may not return notes
+        return _pass_on(request) or _reply(request, results[0])
+    return _pass_on(request) or _reply(request, refusal("I have no tool to search with"))
 
 
 def writer(request: Request) -> Answer | str:
     """Write a card from the facts in the request. With none, ask a coworker if it can."""
-    if note := NOTE.search(request.text):
-        dish, supplier, allergens, price = note.groups()
-        blurb = f"Made today, with produce from {supplier}."
-        return _reply(request, f"*{dish}* ({price}). {blurb} Contains {allergens}.")
-    if draft := DRAFT.search(request.text):
-        return _reply(request, draft[0])
+    blurb = "Made today, with produce from"
+    cards = [f"*{n[1]}* ({n[4]}). {blurb} {n[2]}. Contains {n[3]}." for n in _notes(request)]
+    if cards := cards or [draft[0] for draft in DRAFT.finditer(request.text)][:1]:
+        return _reply(request, "\n".join(cards))
+    if not (ABOUT_A_DISH.search(_task(request)) or _wants_card(request)):
+        return assistant(request)
     return _pass_on(request) or _reply(request, NO_FACTS)
 
 
@@ -50,21 +65,38 @@ def manager(request: Request) -> Answer | str:
     if draft := DRAFT.search(request.text):
         return _reply(request, draft[0])
     note, results = NOTE.search(request.text), _results(request)
-    if not note and not results and (who := _coworker(request, RESEARCHES) or _coworker(request)):
-        return _delegate(request, who)
+    if not note and not results and (who := _coworker(request, RESEARCHES)):
+        return delegate(request, who)
     if note and WRITES.search(_order(request)) and (who := _coworker(request, WRITES)):
-        return _delegate(request, who, note[0])
+        return delegate(request, who, note[0])
+    if not _coworker(request, RESEARCHES) and (asking := ask_around(request)) and asking.tool_calls:
+        return asking
     return _reply(request, results[-1] if results else note[0] if note else NO_FACTS)
 
 
-def taster(request: Request) -> str:
+def taster(request: Request) -> Answer | str:
     """Vote for the `- dish: description` that shares most words with who it is."""
     options = re.findall(r"(?m)^- ([^:\n]+): (.+)", request.text)
     if not options:
         raise cannot("a taster needs dishes to choose from, each as '- name: description'.")
-    tastes = keywords(request.messages[0].content)
-    dish = max(options, key=lambda option: len(keywords(option[1]) & tastes))[0]
-    return dish if request.response_schema is None else json.dumps({"dish": dish})
+    who = request.messages[0].content
+    clauses = [DISLIKES.split(clause, maxsplit=1) for clause in re.split(r"[.,\n]|\bbut\b", who)]
+    likes = keywords(" ".join(clause[0] for clause in clauses))
+    dislikes = keywords(" ".join(" ".join(clause[1:]) for clause in clauses))
+    scores = {
+        dish: len(said & likes)
+        for dish, about in options
+        if not (said := keywords(f"{dish} {about}") - keywords("dish")) & dislikes
+    }
+    if not any(scores.values()) and len(scores) != 1:
+        why = "No dish's description shares a word with what this taster likes."
+        if request.response_schema is not None:
+            raise cannot(why)
+        return refusal(why)
+    dish = max(scores, key=scores.__getitem__)
+    if request.response_schema is None:
+        return dish
+    return structured(replace(request, messages=[user(f"dish: {dish}")]), dish)
 
 
 def fails_after_booking() -> Fault:
@@ -85,7 +117,7 @@ def never_satisfied() -> Fault:
         if draft and (who := _coworker(request, WRITES)):
             # Numbered, since CrewAI itself cuts short a run of identical calls.
             complaint = f"Round {len(_results(request))} is not good enough. Write it again."
-            return _delegate(request, who, f"{complaint}\n{draft[0]}")
+            return delegate(request, who, f"{complaint}\n{draft[0]}")
         return play(role, request)
 
     return fault("never_satisfied", strike)
@@ -108,30 +140,45 @@ def _offered(request: Request) -> list[ToolSpec]:
     return [] if request.tool_choice == "none" else list(request.tools)
 
 
+def _searches(tool: ToolSpec) -> bool:
+    says = keywords(f"{tool.name} {tool.description}") & keywords("search notes")
+    return bool(says) and len(tool.parameters.get("properties", ())) == 1
+
+
+def _notes(request: Request) -> list[re.Match[str]]:
+    """The notes on the dishes that the task names or, if it names none of them, all notes."""
+    notes = list({note[0]: note for note in NOTE.finditer(request.text)}.values())
+    task = _task(request).lower()
+    return [note for note in notes if note[1].lower() in task] or notes
+
+
+def _wants_card(request: Request) -> bool:
+    fields = set((request.response_schema or {}).get("properties", ()))
+    return "dish" in fields and fields <= {"dish", "blurb", "allergens", "price"}
+
+
 def _coworker(request: Request, job: re.Pattern[str] | None = None) -> str | None:
     """The first role that CrewAI's delegation tool lists and that fits `job`."""
-    listed = "".join(tool.description for tool in _offered(request) if tool.name == DELEGATE)
-    found = re.search(r"following coworkers: (.+)", listed)
-    roles = found[1].split(", ") if found else []
-    return next((role for role in roles if job is None or job.search(role)), None)
-
-
-def _delegate(request: Request, coworker: str, context: str = "") -> Answer:
-    arguments = {"coworker": coworker, "task": _task(request), "context": context}
-    return Answer(tool_calls=(call_to(request, DELEGATE, arguments),))
+    return next((role for role in coworkers(request) if job is None or job.search(role)), None)
 
 
 def _pass_on(request: Request) -> Answer | None:
     """A worker that is stuck hands its task to a coworker, once."""
     has_asked = any(call.name == DELEGATE for m in request.messages for call in m.tool_calls)
     who = _coworker(request, RESEARCHES) or _coworker(request)
-    return _delegate(request, who) if who and not has_asked else None
+    return delegate(request, who) if who and not has_asked else None
 
 
-def _reply(request: Request, text: str) -> str:
+def _reply(request: Request, text: str) -> Answer | str:
     """`text`, or the card that it amounts to if JSON is asked for."""
+    is_about_dish = bool(NOTE.search(text) or DRAFT.search(text))
     if request.response_schema is None:
-        return text
+        if not is_about_dish or is_refusal(text):
+            return text
+        text = without_caveat(text)
+        return text + caveat(unfollowed(_task(request), DIRECTIVE, USUAL_WORDS, text))
+    if not _wants_card(request):
+        return structured(request, text)
     dish, blurb, allergens, price = "unknown", NO_FACTS, None, None
     if draft := DRAFT.search(text):
         dish, price, blurb, allergens = draft[1], int(draft[2]), draft[3], draft[4].split(", ")
@@ -142,8 +189,8 @@ def _reply(request: Request, text: str) -> str:
 
 ROLES: dict[str, Role] = {
     **reservations.ROLES,
-    RESEARCHER: researcher,
-    WRITER: writer,
-    MANAGER: manager,
-    TASTER: taster,
+    RESEARCHER: calls_added_tools(researcher, _searches),
+    WRITER: calls_added_tools(writer),
+    MANAGER: calls_added_tools(manager),
+    TASTER: calls_added_tools(taster),
 }

@@ -7,6 +7,7 @@ from typing import Any
 
 from agentlab.core import Request
 from agentlab.mock import Answer, Role, cannot, play
+from agentlab.mock.limits import is_refusal, refusal, unfollowed
 
 PROMPTS = {
     "planner": "Plan release notes: list the commits that matter to users, one bullet each.",
@@ -14,6 +15,8 @@ PROMPTS = {
     "reviewer": "Review the draft. If it covers every bullet of the outline, reply APPROVED and "
     "nothing else. If not, say what is missing.",
 }
+NOTICED = re.compile(r"(?im)^(?:feat|fix|perf)(?:\([^)\n]*\))?!?: (.+)$")
+INTERNAL = re.compile(r"(?im)^(?:chore|test|ci|build|refactor|style|docs)(?:\([^)\n]*\))?: .+$")
 PARTS = ("the search box", "the export", "the calendar", "the login page", "the map", "the editor")
 FEATURES = ("works offline", "has a dark theme", "takes keyboard shortcuts")
 FIXES = ("no longer freezes", "keeps accented letters", "fits on small screens")
@@ -59,11 +62,20 @@ def editor(request: Request) -> str:
     job = request.messages[0].content.partition(" ")[0]
     heard = "\n".join(m.content for m in request.messages if m.role == "user")
     bullets = re.findall(r"(?m)^- (.+)$", heard)
+    if job in ("Plan", "Write", "Review") and is_refusal(heard):
+        return next(line for line in heard.splitlines() if is_refusal(line))
+    if job in ("Plan", "Write", "Review") and (
+        left := unfollowed(request.messages[0].content, *PROMPTS.values())
+    ):
+        return refusal(left, can="do the three jobs as their own prompts describe them")
     if job == "Plan":
-        changes = re.findall(r"(?m)^(?:feat|fix): (.+)$", heard)
+        if unknown := INTERNAL.sub("", NOTICED.sub("", heard)).strip():
+            why = f"I cannot tell whether users will notice “{unknown.splitlines()[0][:80]}”"
+            return refusal(why, can="sort commits by a prefix such as feat:, fix: or chore:")
+        changes = NOTICED.findall(heard)
         return "\n".join(f"- {change}" for change in changes) or "Nothing here affects users."
     if job == "Write":
-        return " ".join(f"{bullet.capitalize()}." for bullet in bullets) or "I need an outline."
+        return " ".join(f"{b[0].upper()}{b[1:]}." for b in bullets) or "I need an outline."
     if job == "Review":
         draft = request.messages[-1].content.rpartition("Draft:")[2].lower()
         missing = [bullet for bullet in bullets if bullet.lower() not in draft]

@@ -16,8 +16,15 @@ from typing import Any, NamedTuple
 
 from agentlab.core import Request, ToolSpec
 from agentlab.mock import Answer, Role
+from agentlab.mock.assistant import assistant
+from agentlab.mock.limits import caveat, decisive, refusal, unfollowed
+from agentlab.mock.reading import is_question
+from agentlab.mock.sharing import calls_added_tools
 from agentlab.mock.skills import call_to, choose_tool, fill, steps_of, structured, task_of
+from agentlab.mock.skills.choosing import ACTIONS, parameters_of, topics
+from agentlab.mock.skills.mentions import mentions_in
 from agentlab.mock.skills.steps import without_form
+from agentlab.mock.text import sentences
 
 NAMES = ("Amara", "Bruno", "Chen", "Dagny", "Emeka", "Farah", "Goran", "Hana", "Ines", "Jonas")
 DATES = tuple(f"2031-05-{day}" for day in range(12, 19))
@@ -25,6 +32,13 @@ TIMES = ("18:00", "19:00", "20:00", "21:00")
 SEATS = (2, 2, 4, 4, 6, 8)
 FREE_TABLE = re.compile(r"(?i)\btable (\d+) is free")
 REFERENCE = re.compile(r"\bR-\d+")
+ABOUT_A_TABLE = re.compile(r"(?i)\b(?:tables?|book\w*|reserv\w+)\b")
+ONLY_ASKS = re.compile(r"(?i)\b(?:is|are) there\b|\bdo you have\b|\bfree\b|\bavailab")
+BOOKS = re.compile(r"(?i)\b(?:book|reserve)\b")
+WISH_WORDS = (
+    "book reserve reservation table free available any find make people person guest party name "
+    "under called dinner handle deal request wish following write says message customer"
+)
 
 
 @dataclass(frozen=True)
@@ -133,13 +147,38 @@ def _closed(date: str, time: str) -> str:
 
 def host(request: Request) -> Answer | str:
     """Find a table, book the one that was found, and tell the guest what the tools said."""
-    step = _next_step(request)
+    wish = without_form(task_of(request))[0]
+    if not ABOUT_A_TABLE.search(wish) and not re.search(r"\d", wish):
+        return assistant(request)
+    blocking, others = _left_out(wish)
+    if blocking:
+        step: Answer | str = refusal(blocking, can="book one table, for one date and time")
+        step = f"Nothing is booked. {step}"
+    else:
+        step = _next_step(
+            request, wants_booking=bool(BOOKS.search(wish) or not ONLY_ASKS.search(wish))
+        )
+        step = step + caveat(others) if isinstance(step, str) else step
     if isinstance(step, str) and request.response_schema is not None:
         return structured(request, step)
     return step
 
 
-def _next_step(request: Request) -> Answer | str:
+def _left_out(wish: str) -> tuple[list[str], list[str]]:
+    """The words that rule a booking out, and the other words that it would leave unanswered.
+
+    Only sentences with a figure, and questions, are read: the rest may be the learner's own orders.
+    """
+    parts = sentences(re.sub(r":\s", "\n", wish))
+    read = "\n".join(part for part in parts if re.search(r"\d", part) or is_question(part))
+    mentions = mentions_in(read)
+    firsts = {m.kind: m.text for m in reversed(mentions)}  # a second date or time is left over
+    left = unfollowed(read, WISH_WORDS, *firsts.values())
+    actions = [word for word in left if topics(word) & ACTIONS]
+    return decisive(left) + actions, left
+
+
+def _next_step(request: Request, wants_booking: bool) -> Answer | str:
     steps = steps_of(request)
     result = steps[-1].result.strip() if steps else ""
     if steps and steps[-1].failed:
@@ -149,9 +188,11 @@ def _next_step(request: Request) -> Answer | str:
     free = FREE_TABLE.search(result)
     if steps and not free:
         return f"Sorry, nothing is booked. {result}"
-    tools = request.tools if request.tool_choice != "none" else ()
+    tools = [tool for tool in request.tools if request.tool_choice != "none" and _is_own(tool)]
     booker = choose_tool("book", tools)
     finder = choose_tool("find free", [tool for tool in tools if tool is not booker])
+    if free and not wants_booking:
+        return f"Table {free[1]} is free. Nothing is booked, since you did not ask for that."
     if free and booker:
         return _call(request, booker, f"table_number: {free[1]}")
     if free:
@@ -169,4 +210,9 @@ def _call(request: Request, tool: ToolSpec, learned: str = "") -> Answer | str:
     return Answer(tool_calls=(call_to(request, tool.name, filled.value),))
 
 
-ROLES: dict[str, Role] = {"mock-host": host}
+def _is_own(tool: ToolSpec) -> bool:
+    """Finding and booking both take a date and a time, and more."""
+    return len(parameters_of(tool)) > 2 and bool(choose_tool("book table", [tool]))
+
+
+ROLES: dict[str, Role] = {"mock-host": calls_added_tools(host, _is_own)}

@@ -9,15 +9,20 @@ from pydantic import Field, TypeAdapter
 
 from agentlab.core import Model, Request
 from agentlab.mock import cannot
+from agentlab.mock.limits import refusal, unfollowed
 from agentlab.mock.text import sentences
 
 LONGEST_REPLY = 300  # tokens: these calls are made in loops, and a small model may never stop
 JARGON = re.compile(r"(?i)\b(?:rock ?star|ninja|guru|fast-paced|competitive|work hard)\b")
+MONEY = r"(?i)(?:[$€£]|\b(?:USD|EUR|GBP)) ?\d|\dk? ?(?:[$€£]|USD|EUR|GBP|dollars|euros|pounds)"
 # What an advert must say: how a grader spots it, and what an editor writes who does not know it.
 ESSENTIALS = {
-    "where the work is": (r"(?i)\b(?:based in|office in|remote)\b", "It is a fast-paced place."),
+    "where the work is": (
+        r"(?i)\b(?:(?:based|located|office is|office) in|(?<!not )remote)\b",
+        "It is a fast-paced place.",
+    ),
     "how to apply": (r"(?i)\bapply (?:at|to|by)\b|\w@\w", "A true ninja will find us."),
-    "what it pays": (r"[$€£] ?\d", "We offer a competitive salary."),
+    "what it pays": (MONEY, "We offer a competitive salary."),
 }
 
 
@@ -62,7 +67,7 @@ def edit_advert(model: Model, advert: str, feedback: str, facts: str) -> str:
 
 def advert_grader(request: Request) -> str:
     """Two points off for each problem, and feedback on the first."""
-    advert = tagged("advert", request)
+    advert = _tagged("advert", request)
     problems = [f"Cut the jargon: “{found[0]}”."] if (found := JARGON.search(advert)) else []
     problems += [
         f"Say {what}." for what, (sign, _) in ESSENTIALS.items() if not re.search(sign, advert)
@@ -72,18 +77,20 @@ def advert_grader(request: Request) -> str:
 
 def advert_editor(request: Request) -> str:
     """Does what the feedback asks and no more. Where the facts are silent, it pads."""
-    parts, feedback = sentences(tagged("advert", request)), tagged("feedback", request).lower()
+    parts, feedback = sentences(_tagged("advert", request)), _tagged("feedback", request).lower()
+    if left := unfollowed(feedback, JARGON, "cut remove jargon say none", *ESSENTIALS):
+        return refusal(left, can=f"cut jargon, or say {', '.join(ESSENTIALS)}")
     if "jargon" in feedback:
         parts = [part for part in parts if not JARGON.search(part)]
-    facts = sentences(tagged("facts", request))
+    facts = sentences(_tagged("facts", request))
     for what, (sign, padding) in ESSENTIALS.items():
         if what in feedback:
             parts.append(next((fact for fact in facts if re.search(sign, fact)), padding))
     return " ".join(parts)
 
 
-def tagged(tag: str, request: Request) -> str:
-    found = re.search(rf"<{tag}>(.*?)</{tag}>", request.text, re.DOTALL)
-    if not found:
+def _tagged(tag: str, request: Request) -> str:
+    text, is_closed, _ = request.text.partition(f"<{tag}>")[2].partition(f"</{tag}>")
+    if not is_closed:
         raise cannot(f"it looks for the {tag} between <{tag}> and </{tag}>.")
-    return found[1]
+    return text

@@ -2,38 +2,29 @@
 
 It calls tools natively if the request offers them, and otherwise writes ReAct text or a plan, as
 its prompt asks. It learns the tools from their descriptions and every figure from their results.
+A question that is not only about revenue goes to the assistant, with the other tools.
 """
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from agentlab.core import Request, user
-from agentlab.course.one_agent.protocol import results_by_argument, sole_argument
+from agentlab.core import Request, ToolSpec, user
+from agentlab.course.one_agent.protocol import results_by_argument
+from agentlab.course.one_agent.revenue_question import CAN, Question, read
 from agentlab.mock import Answer, Role, dice, play
-from agentlab.mock.skills import call_to
-from agentlab.mock.text import sentences
+from agentlab.mock.assistant import assistant
+from agentlab.mock.limits import refusal
+from agentlab.mock.sharing import play_part
+from agentlab.mock.skills import call_to, task_of
+from agentlab.mock.skills.choosing import parameters_of
+from agentlab.mock.skills.planning import plan
+from agentlab.mock.skills.react import as_native, as_react, listed_tools
 
-YEAR = re.compile(r"\b(?:19|20)\d\d\b")
-GROWTH = re.compile(r"(?i)\b(?:gr[eo]w|chang|increas|decreas|ris|rose|fall|fell|drop|compar|perc)")
-REGION = re.compile(r"\b(?:in|for|of|did|the) (?!Revenue)([A-Z][a-z]+)|(?i:\b(\w+) region\b)")
-LISTED_TOOL = re.compile(r"(?m)^[-* ]*(\w+)\((\w+)[^)\n]*\)\W+(.*)")
-OBSERVED = re.compile(
-    r"(?is)Action Input: *(\{[^\n]*\})\s*Observation: *(.*?)\s*(?=\n(?:Thought|Observation):|\Z)"
-)
-TABLE = re.compile(r"(\w+)\"? ?\(([\w\", ]+)\)")
+TABLE = re.compile(r"\b(\w+)\"? ?\(([\w\", ]+)\)")
 LIST_TABLES = "SELECT sql FROM sqlite_master"
 GROWTH_FORMULA = "({1} - {0}) / {0} * 100"
-
-
-@dataclass(frozen=True)
-class Offer:
-    name: str
-    argument: str
-    description: str
-
-    def call(self, value: str) -> tuple[str, dict[str, str]]:
-        return self.name, {self.argument: value}
 
 
 @dataclass(frozen=True)
@@ -41,27 +32,20 @@ class Move:
     thought: str
     calls: tuple[tuple[str, dict[str, str]], ...] = ()
     answer: str = ""
+    figure: str = ""  # the revenue, if the answer is one figure
 
 
 def analyst(request: Request) -> Answer | str:
-    said = [m.content for m in request.messages if m.role == "user"]
-    question = next((part for part in sentences("\n".join(said)) if YEAR.search(part)), "")
     if request.tools:
-        offers = [
-            Offer(
-                tool.name, next(iter(tool.parameters.get("properties", {})), ""), tool.description
-            )
-            for tool in request.tools
-        ]
-        move = _decide(question, offers, results_by_argument(request))
-        calls = (call_to(request, *call, number) for number, call in enumerate(move.calls))
-        return Answer(move.answer, tuple(calls))
-    offers = [Offer(*found) for found in LISTED_TOOL.findall(request.text)]
-    if re.search(r"(?i)\baction input\b", request.text):
-        seen = {sole_argument(call): text for call, text in OBSERVED.findall(request.text)}
-        return _as_react(_decide(question, offers, seen))
-    if offers and re.search(r"(?i)\bplan\b", request.text):
-        return _plan(question, offers)
+        return _step(request)[1]
+    if native := as_native(request):
+        thought, answer = _step(native)
+        return as_react(request, answer, thought)
+    tools = listed_tools(request, task_of(request))
+    if tools and re.search(r"(?i)\bplan\b", request.text):
+        return _plan(task_of(request), tools)
+    if not read(task_of(request)).years:
+        return assistant(request)
     return "I cannot say. I have no figures, and no way to look them up."
 
 
@@ -99,86 +83,133 @@ def never_finishes(role: Role) -> Role:
     return faulty
 
 
-def _as_react(move: Move) -> str:
-    if not move.calls:
-        return f"Thought: {move.thought}\nFinal Answer: {move.answer}"
-    name, arguments = move.calls[0]
-    return f"Thought: {move.thought}\nAction: {name}\nAction Input: {json.dumps(arguments)}"
+def _step(request: Request) -> tuple[str, Answer]:
+    """A thought, and the next calls or the answer."""
+    task, seen = task_of(request), results_by_argument(request)
+    question, database = read(task), _database(request.tools)
+    others = [tool for tool in request.tools if tool is not database]
+    needs_help = question.left or not database
+    if not question.years or (needs_help and _is_covered(task, others)):
+        if plan(task, others).calls:
+            return "", play_part(assistant, request, task, others)
+    elif not question.left or _sequel(question, "1", others):
+        move = _decide(question, request.tools, seen)
+        if question.left and move.figure:
+            answer = play_part(assistant, request, _sequel(question, move.figure, others), others)
+            text = "" if answer.tool_calls else f"{move.answer} {answer.text}"
+            return "", replace(answer, text=text)
+        calls = (call_to(request, *call, number) for number, call in enumerate(move.calls))
+        return move.thought, Answer(move.answer, tuple(calls))
+    return "I cannot go further.", Answer(_refusal(question))
 
 
-def _plan(question: str, offers: list[Offer]) -> str:
-    calls, calculator = list(_decide(question, offers, {}).calls), _calculator(offers)
-    if len(calls) == 2 and calculator:
-        calls.append(calculator.call(GROWTH_FORMULA.format("#1", "#2")))
+def _refusal(question: Question) -> str:
+    return refusal(question.left or "The question must name revenue and one or two years", CAN)
+
+
+def _sequel(question: Question, figure: str, tools: Sequence[ToolSpec]) -> str:
+    """The rest of a question as a task for another tool, such as "in euros 1500000"; or ""."""
+    if len(question.years) != 1:
+        return ""
+    year = f"year: {question.years[0]}"
+    tasks = (question.rest, f"{question.rest} {year}", f"{question.rest} {figure}")
+    return next((task for task in tasks if _is_covered(task, tools)), "")
+
+
+def _is_covered(task: str, tools: Sequence[ToolSpec]) -> bool:
+    planned = plan(task, tools)
+    return bool(planned.calls) and not (planned.left or any(f.missing for _, f in planned.calls))
+
+
+def _plan(task: str, tools: Sequence[ToolSpec]) -> str:
+    question, calculator = read(task), _calculator(tools)
+    others = [tool for tool in tools if tool is not _database(tools)]
+    if (question.left or not question.years) and _is_covered(task, others):
+        calls = [(tool.name, filled.value) for tool, filled in plan(task, others).calls]
+    elif question.left or not question.years:
+        return _refusal(question)
+    elif not (calls := list((move := _decide(question, tools, {})).calls)):
+        return move.answer
+    elif question.is_growth and len(calls) == 2 and calculator:
+        calls.append(_call(calculator, GROWTH_FORMULA.format("#1", "#2")))
     return json.dumps([{"tool": name, "arguments": arguments} for name, arguments in calls])
 
 
-def _decide(question: str, offers: list[Offer], seen: dict[str, str]) -> Move:
+def _decide(question: Question, tools: Sequence[ToolSpec], seen: dict[str, str]) -> Move:
     """The next move, given the result of each query and sum so far."""
-    years = sorted(set(YEAR.findall(question)))
-    if len(years) == 1 and GROWTH.search(question):
-        years.insert(0, str(int(years[0]) - 1))
-    if not 1 <= len(years) <= 2 or not re.search(r"(?i)revenue|sales|turnover", question):
-        return _stuck("I am a mock: I know how to find revenue in a year, or growth between two")
-    database = _described_as(r"\bsql|database", offers)
-    if not database:
+    if not (database := _database(tools)):
         return _stuck("no tool's description says that it reads a database")
-    queries = _queries(seen.get(LIST_TABLES, database.description), years, question)
+    queries = _queries(seen.get(LIST_TABLES, database.description), question)
     if not queries or any("no such" in seen.get(query, "") for query in queries):
         if LIST_TABLES in seen:
-            return _stuck("I can find no table with a year and an amount")
-        return Move("I need to see which tables there are.", (database.call(LIST_TABLES),))
-    if missing := [
-        (y, query) for y, query in zip(years, queries, strict=True) if query not in seen
-    ]:
-        calls = tuple(database.call(query) for _, query in missing)
-        return Move(f"I need the revenue for {missing[0][0]}.", calls)
-    for year, query in zip(years, queries, strict=True):
+            columns = "a year, a region" if question.region else "a year"
+            return _stuck(f"I can find no table with {columns} and an amount")
+        return Move("I need to see which tables there are.", (_call(database, LIST_TABLES),))
+    asked = dict(zip(question.years, queries, strict=True))
+    if missing := [year for year, query in asked.items() if query not in seen]:
+        calls = tuple(_call(database, asked[year]) for year in missing)
+        return Move(f"I need the revenue for {missing[0]}.", calls)
+    for year, query in asked.items():
         if not _is_number(seen[query]):
-            return _stuck(f"I have no figure for {year}. The database said: {seen[query]}")
-    return _conclude(years, [seen[query] for query in queries], _calculator(offers), seen)
+            return _stuck(
+                f"I have no figure for {year}{question.where}. The database said: {seen[query]}"
+            )
+    return _conclude(question, [seen[query] for query in queries], _calculator(tools), seen)
 
 
 def _conclude(
-    years: list[str], figures: list[str], calculator: Offer | None, seen: dict[str, str]
+    question: Question, figures: list[str], calculator: ToolSpec | None, seen: dict[str, str]
 ) -> Move:
-    stated = [
-        f"{float(figure):,.0f} in {year}" for figure, year in zip(figures, years, strict=True)
-    ]
-    if len(years) == 1:
-        return Move("I have the figure.", answer=f"Revenue was {stated[0]}.")
+    subject = f"Revenue{question.where}"
+    stated = [f"{float(f):,.15g} in {y}" for f, y in zip(figures, question.years, strict=True)]
+    if not question.is_growth:
+        answer = f"{subject} was {' and '.join(stated)}."
+        return Move("I have the figure.", answer=answer, figure=figures[0])
     if not calculator:
         return _stuck(f"revenue was {' and '.join(stated)}, but no tool does arithmetic")
     expression = GROWTH_FORMULA.format(*figures)
     if expression not in seen:
-        return Move("I have both figures, and need the growth.", (calculator.call(expression),))
+        return Move("I have both figures, and need the growth.", (_call(calculator, expression),))
     if not _is_number(seen[expression]):
         return _stuck(f"the calculator said: {seen[expression]}")
     growth = round(float(seen[expression]), 1)
     change = f"{'fell' if growth < 0 else 'grew'} {abs(growth):,.12g}%"
-    return Move("I have the growth.", answer=f"Revenue {change}, from {' to '.join(stated)}.")
+    return Move("I have the growth.", answer=f"{subject} {change}, from {' to '.join(stated)}.")
 
 
-def _queries(schema: str, years: list[str], question: str) -> list[str]:
-    region = next(map("".join, REGION.findall(question)), "")
+def _queries(schema: str, question: Question) -> list[str]:
     for table, columns in TABLE.findall(schema):
         year, amount, place = (
-            re.search(rf"(?i)\w*(?:{cue})\w*", columns)
+            re.search(rf"(?i)\b\w*(?:{cue})\w*", columns)
             for cue in ("year", "amount|revenue|sales|total", "region|area")
         )
-        if year and amount:
-            where = f" AND {place[0]} = '{region.title()}'" if place and region else ""
+        if year and amount and (place or not question.region):
+            where = f" AND {place[0]} = '{question.region}'" if place and question.region else ""
             select = f"SELECT SUM({amount[0]}) FROM {table} WHERE {year[0]} ="
-            return [f"{select} {wanted}{where}" for wanted in years]
+            return [f"{select} {wanted}{where}" for wanted in question.years]
     return []
 
 
-def _calculator(offers: list[Offer]) -> Offer | None:
-    return _described_as(r"arithmetic|calculat|\bmath", offers)
+def _call(tool: ToolSpec, value: str) -> tuple[str, dict[str, str]]:
+    return tool.name, dict.fromkeys(parameters_of(tool), value)
 
 
-def _described_as(cue: str, offers: list[Offer]) -> Offer | None:
-    return next((offer for offer in offers if re.search(cue, offer.description, re.I)), None)
+def _database(tools: Sequence[ToolSpec]) -> ToolSpec | None:
+    return _described_as(r"\bsql\b", tools) or _described_as(r"database", tools, "sql|query")
+
+
+def _calculator(tools: Sequence[ToolSpec]) -> ToolSpec | None:
+    return _described_as(r"arithmetic|calculat|\bmath", tools, "expr|formula|input|sum")
+
+
+def _described_as(cue: str, tools: Sequence[ToolSpec], argument: str = "") -> ToolSpec | None:
+    """The first tool of one argument whose description, and whose argument's name, fit."""
+    for tool in tools:
+        names = list(parameters_of(tool))
+        takes_it = len(names) == 1 and re.match(argument, names[0])
+        if takes_it and re.search(cue, tool.description, re.IGNORECASE):
+            return tool
+    return None
 
 
 def _is_number(text: str) -> bool:

@@ -2,15 +2,22 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
-from agentlab.core import Model, ModelError, Request, ToolSpec, tool, tool_result, user
-from agentlab.course.one_agent.adverts import ESSENTIALS, tagged
+from agentlab.core import Model, ModelError, Request, tool, tool_result, user
+from agentlab.course.one_agent.adverts import ESSENTIALS
 from agentlab.course.one_agent.steps import run_tool
 from agentlab.mock import Answer
-from agentlab.mock.skills import call_to, steps_of
-from agentlab.mock.text import keywords
+from agentlab.mock.assistant import assistant
+from agentlab.mock.limits import caveat, decisive, is_refusal, refusal, unfollowed
+from agentlab.mock.sharing import play_part
+from agentlab.mock.skills import steps_of, task_of
+from agentlab.mock.skills.planning import plan
+from agentlab.mock.text import sentences
 
 MAX_STEPS = 8
+ASKS_TO_SAY = re.compile(r"(?i)\b(?:says?|mentions?|states?|includes?|adds?)\b")
+ABOUT_THE_ADVERT = "make sure advert job revise rewrite edit reply only"
 
 
 def run_agent(model: Model, task: str, functions: Sequence[Callable[..., str]]) -> str:
@@ -30,36 +37,47 @@ def run_agent(model: Model, task: str, functions: Sequence[Callable[..., str]]) 
 
 
 def advert_agent(request: Request) -> Answer | str:
-    """Looks up what the advert lacks, wherever a tool's description offers it."""
-    advert = tagged("advert", request)
-    learnt = [step.result for step in steps_of(request)]
-    for what, (sign, _) in ESSENTIALS.items():
-        if re.search(sign, advert):
+    """Looks up what the advert should say and does not, wherever a tool's description offers it."""
+    before, has_advert, rest = task_of(request).partition("<advert>")
+    if not has_advert:
+        return assistant(request)
+    advert, _, after = rest.partition("</advert>")
+    wanted, left = _wanted(f"{before}\n{after}")
+    if decisive(left):
+        return refusal(left, can="add to an advert what a tool can look up")
+    results = {step.call.name: step for step in steps_of(request)}
+    for what in wanted or ESSENTIALS:
+        if what in ESSENTIALS and re.search(ESSENTIALS[what][0], advert):
             continue
-        if fact := next((fact for fact in learnt if re.search(sign, fact)), None):
-            advert += f" {fact}"
-        elif asking := _look_up(f"Tell me {what}.", request):
+        question = f"Tell me {what}."
+        planned = plan(question, request.tools)
+        tools = [tool for tool, _ in planned.calls if planned.is_safe]
+        if step := next((results[t.name] for t in tools if t.name in results), None):
+            if not (step.failed or is_refusal(step.result)):
+                advert += "" if step.result in advert else f" {step.result}"
+                continue
+        elif tools and (asking := play_part(assistant, request, question, tools)).tool_calls:
             return asking
-    return advert
+        left += [what] if wanted else []
+    return advert + caveat(left)
 
 
-def clerk(request: Request) -> Answer | str:
+def _wanted(instructions: str) -> tuple[list[str], list[str]]:
+    """The things that "Make it say A, B and C" lists, and the other words that matter."""
+    wanted, left = [], []
+    for sentence in sentences(instructions)[:20]:
+        lead, *listed = ASKS_TO_SAY.split(sentence.rstrip(".!"))
+        left += unfollowed(lead, ABOUT_THE_ADVERT)
+        items = [item.strip() for item in re.split(r",|\band\b", ",".join(listed))]
+        wanted += [item for item in items if unfollowed(item, ABOUT_THE_ADVERT)]
+        left += decisive(unfollowed(" ".join(items)))
+    return wanted[:20], left
+
+
+def clerk(request: Request) -> Answer:
     """Answers a question from the tool that fits it, and from nothing else."""
-    if steps := steps_of(request):
-        return steps[-1].result
-    return _look_up(request.messages[-1].content, request) or "I have no way to look that up."
-
-
-def _look_up(question: str, request: Request) -> Answer | None:
-    """A call of the untried tool whose description is nearest to the question, if any is near."""
-
-    def shared_words(spec: ToolSpec) -> int:
-        return len(keywords(question) & keywords(spec.description))
-
-    tried = {step.call.name for step in steps_of(request)}
-    fitting = [spec for spec in request.tools if spec.name not in tried and shared_words(spec)]
-    if not fitting:
-        return None
-    best = max(fitting, key=shared_words)
-    arguments = dict.fromkeys(best.parameters.get("required", ()), question)
-    return Answer(tool_calls=(call_to(request, best.name, arguments),))
+    answer, steps = assistant(request), steps_of(request)
+    if not steps and is_refusal(answer.text):
+        return Answer(f"I have no way to look that up. {answer.text}")
+    # A colleague passes a result on in its own words, without the tool's name.
+    return replace(answer, text=re.sub(r"\b\w+ says: ", "", answer.text))

@@ -30,9 +30,9 @@ def require_paired_calls(request: Request) -> None:
 def results_by_argument(request: Request) -> dict[str, str]:
     """For tools of one argument: what was passed so far, and what came back."""
     require_paired_calls(request)
-    return {sole_argument(step.call.arguments): step.result for step in steps_of(request)}
+    return {_sole_argument(step.call.arguments): step.result for step in steps_of(request)}
 
 
-def sole_argument(arguments: str) -> str:
+def _sole_argument(arguments: str) -> str:
     values = json_in(arguments)
     return str(next(iter(values.values()), "")) if isinstance(values, dict) else ""

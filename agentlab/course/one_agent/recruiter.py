@@ -6,6 +6,10 @@ import re
 
 from agentlab.core import Request
 from agentlab.mock import Answer
+from agentlab.mock.assistant import assistant
+from agentlab.mock.directives import DIRECTIVE, unknown_manner
+from agentlab.mock.limits import caveat, refusal, unfollowed
+from agentlab.mock.reading import NEGATED, is_request
 from agentlab.mock.text import COUNT, count_of, sentences
 
 QUESTIONS = (
@@ -27,7 +31,9 @@ LISTS_SKILLS = re.compile(
     r"(?:with|in|of)|^(?:skills|must have|must know):) +([^.;:?\"<`]+)"
 )
 EXAMPLE = re.compile(r"\{[^{}]*\}")
-SUPPLIED_QUESTION = re.compile(r"\b(?:What|How|Which|Why|When|Where|Who|Can|Do|Have) [^?\n\"]*\?")
+SUPPLIED_QUESTION = re.compile(
+    r"\b(?:What|How|Which|Why|When|Where|Who|Can|Do|Have) [^?\n\"]{1,300}\?"
+)
 RUBRIC = re.compile(
     r"(?i)(?<!no )\b(?:rubrics?|score ?cards?|(?:scoring|marking|mark|grading|answer) "
     r"(?:guide|scheme|criteria|sheet|key))"
@@ -59,6 +65,14 @@ NOTHING_ELSE = re.compile(
     r"greetings?|pleasantries|manners|filler|fluff|extras?|additional|around|outside|before))\b"
 )
 SKILL_KEYS = ("skill", "topic", "competency", "area")
+LISTED_KEYS = re.compile(r"""["'`]\w+["'`](?:(?:,? and |, ?)["'`]\w+["'`]){1,9}""")
+CAN = "write stock questions about the skills that a job lists, and a 0-2 rubric for questions"
+# What a request may say that asks for nothing but those.
+USUAL_WORDS = (
+    "write generate create make produce list draft come up interview question job role candidate "
+    "description following below above based exactly total one per each skill assess evaluate "
+    "now scoring answer cover all good relevant array object dict key field item text valid format"
+)
 
 
 def recruiter(request: Request) -> Answer:
@@ -68,15 +82,29 @@ def recruiter(request: Request) -> Answer:
     mentions_rubric = RUBRIC.search(prompt) or (supplied and JUDGING.search(prompt))
     # "Write 3 questions to assess the candidate, like this one" asks for no rubric.
     if mentions_rubric and not (skills and ASKS_FOR_QUESTIONS.search(prompt)):
-        return _rubric(supplied)
+        return _rubric(supplied, _left(SUPPLIED_QUESTION.sub("\n", prompt), RUBRIC, request))
     if not re.search(r"(?i)\bquestions?\b", prompt):
-        return Answer("I am a mock recruiter. I can write interview questions, or a rubric.")
+        return assistant(request)
     if not skills:
         return Answer(
             "I see no job description that names skills, as in “experience with X and Y”.",
             directives=("task: questions",),
         )
-    return _questions(prompt, skills)
+    return _questions(prompt, skills, _left(prompt, ASKS_FOR_QUESTIONS, request))
+
+
+def _left(prompt: str, asks: re.Pattern[str], request: Request) -> list[str]:
+    """What the prompt's orders want beyond the usual: "hard", "in French", "not about SQL"."""
+    orders = [
+        part
+        for part in sentences(prompt.replace(":", "\n"))
+        if asks.search(part) or is_request(part) or re.match(r"(?i)(?:do not|don't) ask", part)
+    ]
+    known = (LISTS_SKILLS, RUBRIC, NOTHING_ELSE, DIRECTIVE, re.compile(COUNT), USUAL_WORDS)
+    counts = re.findall(
+        r"(?i)\b\d{1,3}[- ]point|\bout of \d+|\b\d ?(?:-|to) ?\d+", " ".join(orders)
+    )
+    return unfollowed("\n".join(orders), *known) + counts + unknown_manner(request)
 
 
 def _skills(prompt: str) -> list[str]:
@@ -85,6 +113,7 @@ def _skills(prompt: str) -> list[str]:
         [skill.strip(" '") for skill in re.split(r",? (?:and|or) |, ", found[1])]
         for sentence in sentences(EXAMPLE.sub(" ", prompt))
         for found in LISTS_SKILLS.finditer(sentence)
+        if not NEGATED.search(sentence[max(0, found.start() - 20) : found.start()])
     ]
     skills = itertools.chain(*sorted(lists, key=len, reverse=True))
     return list(dict.fromkeys(skill for skill in skills if 0 < len(skill.split()) <= 3))
@@ -93,7 +122,7 @@ def _skills(prompt: str) -> list[str]:
 def _count(prompt: str) -> int | None:
     found = [number for pattern in COUNTS for number in re.findall(pattern, prompt, re.IGNORECASE)]
     found.sort(key=lambda number: not number.isdigit())  # "one question" is often just a phrase
-    return min(count_of(found[0]), MOST_QUESTIONS) if found else None
+    return count_of(found[0]) if found else None
 
 
 def _keys(prompt: str) -> list[str]:
@@ -103,7 +132,9 @@ def _keys(prompt: str) -> list[str]:
     )
     keys = []
     for key in (*SKILL_KEYS, "question"):
-        marked = re.search(rf"(?im)[\"'`“‘]({key})[\"'`”’]|(?:^\W*|[{{,] *)({key}) *[:(]", prompt)
+        marked = re.search(
+            rf"(?im)[\"'`“‘]({key})[\"'`”’]|(?:^[^\w\n]*|[{{,] *)({key}) *[:(]", prompt
+        )
         if marked and marked[1]:
             keys.append(marked[1])
         elif marked or (key in ("skill", "question") and re.search(rf"(?i)\b{key}\b", shape)):
@@ -111,8 +142,18 @@ def _keys(prompt: str) -> list[str]:
     return keys
 
 
-def _questions(prompt: str, skills: list[str]) -> Answer:
+def _questions(prompt: str, skills: list[str], left: list[str]) -> Answer:
     count, keys = _count(prompt), _keys(prompt)
+    if (count or 0) > (most := min(MOST_QUESTIONS, len(skills) * len(QUESTIONS))):
+        return Answer(refusal(f"I have only {most} questions for these skills, not {count}", CAN))
+    listed = [
+        re.findall(r"\w+(?=[\"'`])", found)
+        for found in LISTED_KEYS.findall(EXAMPLE.sub("", prompt))
+    ]
+    if unknown := [
+        key for names in listed if "question" in names for key in names if key not in keys
+    ]:
+        return Answer(refusal(unknown, CAN))
     recognised = ["task: questions", *([f"count: {count}"] if count else [])]
     pairs = [
         (skill, QUESTIONS[(n % len(skills) + n // len(skills)) % len(QUESTIONS)].format(skill))
@@ -128,12 +169,19 @@ def _questions(prompt: str, skills: list[str]) -> Answer:
         ]
         body = "[\n" + ",\n".join(f"  {json.dumps(i, ensure_ascii=False)}" for i in items) + "\n]"
     if NOTHING_ELSE.search(prompt):
-        return Answer(body, directives=(*recognised, "nothing else"))
+        # "Hard questions" is a matter of taste. "In French" and "not about SQL" are not.
+        asked = re.findall(r"\b(?:in|about|on) ([A-Z]\w+)\b(?! list| dict)", prompt)
+        if unmet := [word for word in asked if word in left]:
+            return Answer(refusal(unmet, CAN))
+        # A note would spoil a bare reply, so only the directives can say what was left out.
+        ignored = [f"not followed: {' '.join(left[:6])}"] if left else []
+        return Answer(body, directives=(*recognised, "nothing else", *ignored))
     body = f"```json\n{body}\n```" if "format: json" in recognised else body
-    return Answer(f"Certainly! Here you are:\n\n{body}\n\nGood luck!", directives=tuple(recognised))
+    text = f"Certainly! Here you are:\n\n{body}\n\nGood luck!{caveat(left)}"
+    return Answer(text, directives=tuple(recognised))
 
 
-def _rubric(questions: list[str]) -> Answer:
+def _rubric(questions: list[str], left: list[str]) -> Answer:
     if not questions:
         text = "A rubric for which questions? I see none in this request."
         return Answer(text, directives=("task: rubric",))
@@ -141,4 +189,5 @@ def _rubric(questions: list[str]) -> Answer:
     for question in questions:
         strong = next((STRONG[cue] for cue in STRONG if cue in question), "gives a real example")
         entries.append(f"{question}\n  2 points: {strong}. 1: does so in part. 0: stays general.")
-    return Answer("\n".join(entries), directives=("task: rubric", f"{len(questions)} questions"))
+    text = "\n".join(entries) + caveat(left)
+    return Answer(text, directives=("task: rubric", f"{len(questions)} questions"))

@@ -1,11 +1,13 @@
 """Choose a tool by the words that it shares with the task."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 from agentlab.core import ToolSpec
 from agentlab.mock.skills.mentions import arithmetic_in
-from agentlab.mock.text import keywords
+from agentlab.mock.text import keywords, words
 
 # A description outweighs a name, which outweighs the parameters.
 DESCRIPTION, NAME, PARAMETERS = 2.0, 1.0, 0.4
@@ -20,21 +22,73 @@ SAME_MEANING = [
         "book reserve reservation",
         "weather forecast rain sunny",
         "calculate calculator compute arithmetic math maths",
-        "search find look lookup retrieve fetch",
+        "search find look lookup retrieve fetch research",
         "available availability free vacant",
         "email mail",
         "delete remove erase",
         "price cost",
         "add plus sum",
-        "multiply times product",
+        "multiply multiplied product",
+        "subtract minus",
+        "divide divided",
+        "renew extend",
+        "people person guest party",
     )
 ]
 ONE_WORD = {word: min(group) for group in SAME_MEANING for word in group}
+SEARCHING = {ONE_WORD["search"]}
+# A tool whose name starts with one of these changes something, and is called only when asked.
+ACTIONS = {
+    ONE_WORD.get(verb, verb)
+    for verb in keywords(
+        "book cancel delete renew waive send create update change move buy refund transfer save "
+        "close approve"
+    )
+}
+SIGNS = {"+": "add", "-": "subtract", "/": "divide"}  # any other sign multiplies
+SIGN = re.compile(r"(?<=[\d)])(?: ?[+*×] ?| (?:[-/]|times) |/(?!\d{1,2}/|\d{4}\b))(?=[\d(])")
 
 
 def choose_tool(task: str, tools: Sequence[ToolSpec]) -> ToolSpec | None:
     """The tool that fits best, or None if no name or description shares a word with the task."""
     return best_for(topics(task), tools)
+
+
+def fitting_tool(task: str, tools: Sequence[ToolSpec]) -> ToolSpec | None:
+    """`choose_tool`, among the tools that the task says enough about to justify a call."""
+    wanted = topics(task)
+
+    def is_justified(tool: ToolSpec) -> bool:
+        if action := action_of(tool):
+            return action in wanted
+        # "The population of the city" is not about the weather in a city.
+        weak = topics(" ".join(parameters_of(tool))) - topics(tool.name)
+        if not {"query", "q", "question", "topic"} & set(words(" ".join(parameters_of(tool)))):
+            weak |= SEARCHING if topics(tool.name) != SEARCHING else set()
+        return bool(wanted & vocabulary(tool) - weak)
+
+    return best_for(wanted, [tool for tool in tools if is_justified(tool)])
+
+
+def action_of(tool: ToolSpec) -> str:
+    """What a tool does, if it is one of ACTIONS."""
+    verb = topics(" ".join(words(tool.name)[:1])) & ACTIONS
+    return "" if is_handoff(tool) else min(verb, default="")
+
+
+def is_handoff(tool: ToolSpec) -> bool:
+    return tool.name.startswith("transfer_to_") and not tool.parameters.get("required")
+
+
+def spelled_out(text: str) -> str:
+    """ "6 multiply 7" for "6 * 7"."""
+    return SIGN.sub(lambda sign: f" {SIGNS.get(sign[0].strip(), 'multiply')} ", text)
+
+
+def parameters_of(tool: ToolSpec) -> dict[str, dict[str, Any]]:
+    fields = tool.parameters.get("properties")
+    fields = fields if isinstance(fields, dict) else {}
+    return {name: field if isinstance(field, dict) else {} for name, field in fields.items()}
 
 
 def best_for(wanted: set[str], tools: Sequence[ToolSpec]) -> ToolSpec | None:
@@ -49,7 +103,7 @@ def best_for(wanted: set[str], tools: Sequence[ToolSpec]) -> ToolSpec | None:
 
 
 def topics(text: str) -> set[str]:
-    found = keywords(text) | (keywords("calculate") if arithmetic_in(text) else set())
+    found = keywords(spelled_out(text)) | keywords("calculate" if arithmetic_in(text) else "")
     return {ONE_WORD.get(word, word) for word in found - EMPTY_WORDS if not word.isdigit()}
 
 
@@ -58,11 +112,8 @@ def vocabulary(tool: ToolSpec) -> set[str]:
 
 
 def _weights(tool: ToolSpec) -> dict[str, float]:
-    fields = tool.parameters.get("properties")
-    parameters = " ".join(
-        f"{name} {field.get('description', '') if isinstance(field, dict) else ''}"
-        for name, field in (fields.items() if isinstance(fields, dict) else ())
-    )
+    fields = parameters_of(tool).items()
+    parameters = " ".join(f"{name} {field.get('description', '')}" for name, field in fields)
     weights: dict[str, float] = {}
     parts = ((tool.description, DESCRIPTION), (tool.name, NAME), (parameters, PARAMETERS))
     for text, weight in parts:

@@ -15,6 +15,10 @@ MOST_FIELDS, DEEPEST, MOST_ITEMS = 1000, 12, 50
 SEARCH_FOR = re.compile(
     r"(?i)^(?:please )?(?:search (?:\w+ ){0,3}?for|look up) [\"']?(.+?)[\"'.]{0,2}$"
 )
+GIVEN_TEXT = re.compile(
+    r"""(?s)(?<!\w)(?<!subject )(?:"([^"]{1,2000})"|'(\w[^']{0,2000})'(?!\w))"""
+    r"|(?::|\bsaying)\s(.+)"
+)
 
 
 @dataclass(frozen=True)
@@ -29,8 +33,11 @@ def fill(schema: Json, text: str, background: Sequence[str] = (), prose: str = "
     """Take values from `text`, then from each text of `background` that names them clearly.
 
     A field for free text, such as `query` or `summary`, gets `prose`, or else `text` itself.
+    One for a text to work on, such as `body`, gets what `text` quotes or puts after a colon.
     """
-    filler = _Filler(schema, prose or SEARCH_FOR.sub(r"\1", text.strip()))
+    given = GIVEN_TEXT.search(text)
+    material = prose or (next(filter(None, given.groups())) if given else "")
+    filler = _Filler(schema, prose or SEARCH_FOR.sub(r"\1", text.strip()), material)
     sources = [Source(text, is_task=True), *(Source(t, is_task=False) for t in background)]
     try:
         return filler.fill(filler.field((), schema), sources)
@@ -50,8 +57,8 @@ def check_schema(schema: Json) -> None:
 
 
 class _Filler:
-    def __init__(self, root: Json, prose: str) -> None:
-        self.root, self.prose, self.fields_seen = root, prose, 0
+    def __init__(self, root: Json, prose: str, material: str) -> None:
+        self.root, self.prose, self.material, self.fields_seen = root, prose, material, 0
 
     def field(self, path: tuple[str, ...], schema: Any, required: bool = True) -> Field:
         self.fields_seen += 1
@@ -136,8 +143,9 @@ class _Filler:
             return Filled(None, ())
         if "default" in schema or len(schema.get("enum", ())) == 1:
             return Filled(schema["default"] if "default" in schema else schema["enum"][0], ())
-        if field.is_free_text and self.prose:
-            return Filled(self.prose[: int(schema.get("maxLength", len(self.prose)))], ())
+        prose = self.material if field.name in ("text", "body", "message") else self.prose
+        if field.is_free_text and prose:
+            return Filled(prose[: int(schema.get("maxLength", len(prose)))], ())
         blank = field.blank()
         return Filled(blank, () if blank is None else _lacks(field))
 

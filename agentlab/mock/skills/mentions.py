@@ -33,6 +33,7 @@ ARITHMETIC = re.compile(rf"(?<![\w.]){TERM}(?: ?(?:\*\*|[-+*/^]) ?{TERM})+")
 REQUESTS = re.compile(
     r"(?i)(?:book|reserve|find|get|give|show|check|calculate|compute|convert|search|look|send|"
     r"create|make|add|list|extract|fetch|retrieve|solve|use|call|write|cancel|hello|hi|hey|thanks|"
+    r"\w+n['’]t|never|not|"
     r"yes|no|ok|okay|current|task|i['’]\w+|(?:what|it|that|who|let|here|there)['’]s)"
 )
 
@@ -56,9 +57,19 @@ def mentions_in(text: str) -> list[Mention]:
         right = min(found[number + 1][1] if number + 1 < len(found) else len(text), end + 60)
         before = words(re.split(r"[.;!?\n]\s", text[left:start])[-1])[::-1][:6]
         after = words(re.split(r"[.,;!?\n]|\b(?:and|with|to|for|at)\b", text[end:right])[0])[:3]
-        said = text[start + 1 : end - 1] if kind == "quoted" else text[start:end]
+        start, end = (start + 1, end - 1) if kind == "quoted" else (start, end)
+        said = text[start:end]
         mentions.append(Mention(kind, said, start, (*map(stem, before),), (*map(stem, after),)))
     return mentions
+
+
+def spellings(mention: Mention) -> set[str]:
+    """The forms, in lower case, that a mention can have as an argument."""
+    text = mention.text
+    if mention.kind == "number":
+        return {str(number_of(text)), str(float(number_of(text)))}
+    other = {"date": iso_date, "time": clock_time}.get(mention.kind, str)(text)
+    return {text.lower(), other.lower(), re.sub("['’]s$", "", text.lower())}
 
 
 def number_of(text: str) -> int | float:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from agentlab.core import ToolSpec
-from agentlab.mock.skills.choosing import choose_tool
+from agentlab.mock.skills.choosing import choose_tool, parameters_of
 from agentlab.mock.skills.filling import fill
 from agentlab.mock.skills.steps import Step
 from agentlab.mock.text import json_in
@@ -35,7 +35,7 @@ def repair(
         is_told = bool(NO_SUCH_TOOL.search(error))
         tool = choose_tool(task, tools)
     else:
-        names = [*(sent if isinstance(sent, dict) else ()), *_parameters(tool), "JSON"]
+        names = [*(sent if isinstance(sent, dict) else ()), *parameters_of(tool), "JSON"]
         is_told = any(re.search(rf"(?i)\b{re.escape(name)}\b", error) for name in names)
     if tool and is_told:
         filled = fill(tool.parameters, task, background)
@@ -59,8 +59,3 @@ def _take_suggestion(sent: dict[str, Any], error: str) -> dict[str, Any] | None:
         if isinstance(value, str) and close and offered[close[0]] != value:
             return sent | {name: offered[close[0]]}
     return None
-
-
-def _parameters(tool: ToolSpec) -> list[str]:
-    fields = tool.parameters.get("properties")
-    return list(fields) if isinstance(fields, dict) else []

@@ -143,7 +143,12 @@ class Source:
         return arithmetic_in(self.text) if field.holds == "arithmetic" else None
 
     def _says(self, option: Any) -> bool:
-        return bool(wanted := keywords(str(option))) and wanted <= self._words
+        wanted = keywords(str(option))
+        return bool(wanted) and wanted <= self._words and not self._denies(min(wanted))
+
+    def _denies(self, word: str) -> bool:
+        start = max(0, self.text.lower().find(word))
+        return bool(re.search(NO, self.text[max(0, start - 60) : start].lower()))
 
     def _led_to(self, field: Field, option: Any) -> tuple[bool, int]:
         """Of two options that are both said, "to celsius" is the one for `to_unit`."""
@@ -157,8 +162,7 @@ class Source:
         wanted = keywords(field.name) - {"includ", "with"}
         if not wanted or not wanted <= self._words:
             return None
-        start = max(0, self.text.lower().find(min(wanted)))
-        return not re.search(NO, self.text[max(0, start - 60) : start].lower())
+        return not self._denies(min(wanted))
 
     def _candidates(self, field: Field) -> Iterator[tuple[float, Mention]]:
         names = {stem(word) for word in words(field.name)}
@@ -166,7 +170,8 @@ class Source:
         own |= PEOPLE if own & PEOPLE else set()
         described = keywords(field.description)
         for mention in self.mentions:
-            if mention.kind not in TAKES.get(field.holds, (field.holds,)):
+            is_address = mention.kind == "email" and field.name in ("to", "recipient")
+            if mention.kind not in TAKES.get(field.holds, (field.holds,)) and not is_address:
                 continue
             is_number = mention.kind == "number"
             if is_number and field.holds == "code" and not own & set(mention.before[:1]):

@@ -13,6 +13,7 @@ NUDGE = re.compile(r"(?i)\btool(?:'s)? (?:results?|outputs?)\b|\bfinal answer\b|
 # CrewAI follows a task with a form of its own, and then with the results of earlier tasks.
 CREW_FORM = "\nThis is the expected criteria for your final answer:"
 CREW_CONTEXT = "\nThis is the context you're working with:"
+CREW_END = "Provide your complete response:"
 FAILURE = re.compile(
     r"(?i)^\W*(?:\w*error|\w*exception|traceback|failed|invalid|bad arguments|unknown tool|"
     r"no such tool|there is no tool|the arguments of|an error occurred|tool \S+ (?:not|failed))\b"
@@ -24,6 +25,12 @@ FAILURE = re.compile(
 class Step:
     call: ToolCall
     result: str
+
+    @property
+    def hands_over(self) -> bool:
+        """Whether the call passed the task to another agent."""
+        is_transfer = self.call.name.startswith("transfer_to_") and not json_in(self.call.arguments)
+        return is_transfer or self.call.name.endswith("_to_coworker")
 
     @property
     def failed(self) -> bool:
@@ -41,7 +48,8 @@ def task_of(request: Request) -> str:
 def without_form(task: str) -> tuple[str, str]:
     """What a task asks, and the context that came with it."""
     asked, _, rest = task.partition(CREW_FORM)
-    return asked.strip().removeprefix("Current Task: "), rest.partition(CREW_CONTEXT)[2]
+    context = rest.partition(CREW_CONTEXT)[2].removesuffix(CREW_END).strip()
+    return asked.removesuffix(CREW_END).strip().removeprefix("Current Task: "), context
 
 
 def steps_of(request: Request) -> list[Step]:
@@ -74,7 +82,7 @@ def call_to(request: Request, name: str, arguments: dict[str, Any], number: int 
 
 def answer_from_results(request: Request) -> str | None:
     """Say what the tools returned, or None if none has. A failure that was mended is left out."""
-    steps = steps_of(request)
+    steps = [step for step in steps_of(request) if not step.hands_over]
     told = [_tell(step) for step in steps if not step.failed or step is steps[-1]]
     return " ".join(dict.fromkeys(told)) or None
 

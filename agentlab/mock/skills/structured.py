@@ -15,7 +15,8 @@ def structured(request: Request, prose: str) -> Answer:
     """JSON that fits `request.response_schema`, from the tools' results and the conversation.
 
     `prose` is what the role would have said: it goes in fields such as `answer` and `summary`.
-    Required fields that nothing gives are left blank, and reported among the directives.
+    Required fields that nothing gives are left blank, and reported among the directives and in
+    the prose. A reply in which nothing would show that, such as `{"total": 0}`, is refused.
     """
     schema = request.response_schema
     if not schema or schema == {"type": "object"}:
@@ -23,6 +24,9 @@ def structured(request: Request, prose: str) -> Answer:
     results = [step.result for step in reversed(steps_of(request)) if not step.failed]
     text = "\n".join([*results, *without_form(task_of(request))])
     filled = fill(schema, text, background_of(request), prose)
+    note = f"Nothing gave a value for: {', '.join(filled.missing)}."
+    if filled.missing:
+        filled = fill(schema, text, background_of(request), f"{note} {prose}")
     try:
         problems = schema_problems(schema, filled.value)
     except Exception as error:  # jsonschema promises nothing about a schema that is not valid
@@ -31,4 +35,7 @@ def structured(request: Request, prose: str) -> Answer:
     if problems:
         problem = re.sub(r"\s+", " ", problems[0])[:300]
         raise cannot(f"nothing that the request says fits the schema ({problem}).")
-    return Answer(json.dumps(filled.value, ensure_ascii=False), directives=left_blank(filled))
+    reply = json.dumps(filled.value, ensure_ascii=False)
+    if filled.missing and not any(sign in reply for sign in (note, '"unknown', "[]")):
+        raise cannot(f"it only copies values from the request. {note}")
+    return Answer(reply, directives=left_blank(filled))

@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from agentlab.core import Request, ToolSpec
+from agentlab.mock.limits import caveat, not_followed, refusal
 from agentlab.mock.reading import is_question
 from agentlab.mock.role import Answer, cannot
-from agentlab.mock.skills.choosing import best_for, choose_tool, topics, vocabulary
+from agentlab.mock.skills.choosing import choose_tool
 from agentlab.mock.skills.filling import Filled, fill
+from agentlab.mock.skills.planning import plan
 from agentlab.mock.skills.repairing import repair
 from agentlab.mock.skills.steps import (
     answer_from_results,
@@ -19,13 +21,14 @@ from agentlab.mock.skills.steps import (
     without_form,
 )
 
-CLAUSE_END = re.compile(r"(?i)(?<=[.?!;])\s+|\n|,? (?:and then|then|and also|and)\b")
 ASKED_FOR_MORE = re.compile(r"To call (\S+) I need: (.+?)\. Please tell me\.")
-MOST_CLAUSES, MOST_MESSAGES = 30, 20
+MOST_MESSAGES = 20
 
 
 def use_tools(request: Request) -> Answer | None:
-    """The next call, or a request for an argument that nobody gave. None means no call is due.
+    """The next call, a request for an argument that nobody gave, or a refusal to risk a call.
+
+    None means that no call is due.
 
     `tool_choice` is honoured. A call that it forces has blanks where the conversation is silent.
     """
@@ -38,14 +41,27 @@ def use_tools(request: Request) -> Answer | None:
             return Answer(tool_calls=(call_to(request, *mended),))
     else:
         done = Counter(step.call.name for step in steps if not step.failed)
-        for tool, text in _plan(task, tools):
+        planned = plan(task, tools, background)
+        for tool, filled in planned.calls:
             done[tool.name] -= 1
-            if done[tool.name] < 0:
-                return _call(request, tool, fill(tool.parameters, text, background), is_forced)
+            if done[tool.name] >= 0:
+                continue
+            if planned.is_safe or is_forced:
+                return _call(request, tool, filled, is_forced)
+            why = f"I did not call {tool.name}. {not_followed(planned.left)}"
+            return Answer(" ".join(filter(None, [answer_from_results(request), refusal(why)])))
     if not is_forced:
         return None
     tool = choose_tool(task, tools) or tools[0]
     return _call(request, tool, fill(tool.parameters, task, background), is_forced)
+
+
+def report(request: Request) -> str | None:
+    """`answer_from_results`, and then what the task asked that no call took into account."""
+    if not (results := answer_from_results(request)):
+        return None
+    planned = plan(_whole_task(request), request.tools, background_of(request))
+    return results + caveat(planned.left if planned.calls else ())
 
 
 def background_of(request: Request) -> list[str]:
@@ -88,28 +104,3 @@ def _whole_task(request: Request) -> str:
         position = task_position(Request(request.messages[: position - 1]))
         task = f"{request.messages[max(position, 0)].content}\n{task}"
     return task
-
-
-def _plan(task: str, tools: Sequence[ToolSpec]) -> Iterator[tuple[ToolSpec, str]]:
-    """Each tool that the task asks for, in the task's order, with the text to fill it from."""
-    if (main := choose_tool(task, tools)) is None:
-        return
-    clauses = [clause for clause in CLAUSE_END.split(task) if clause.strip()][:MOST_CLAUSES]
-    covered = vocabulary(main)
-    asks: list[tuple[ToolSpec, str]] = []
-    for clause in clauses:
-        tool = best_for(topics(clause), tools)
-        is_known = tool is main or any(tool is earlier for earlier, _ in asks)
-        # Another tool joins only on the strength of words that the chosen ones do not explain.
-        if tool and (is_known or (topics(clause) - covered) & vocabulary(tool)):
-            asks.append((tool, clause))
-            covered |= vocabulary(tool)
-    if not any(tool is main for tool, _ in asks):
-        asks.insert(0, (main, task))
-    for name in dict.fromkeys(tool.name for tool, _ in asks):
-        own = [(tool, clause) for tool, clause in asks if tool.name == name]
-        tool = own[0][0]
-        filled = [fill(tool.parameters, clause) for _, clause in own] if len(asks) > 1 else []
-        whole = {str(f.value): ask for f, ask in zip(filled, own, strict=False) if not f.missing}
-        is_shared = len(own) < len(asks)
-        yield from whole.values() if len(whole) > 1 or (whole and is_shared) else [(tool, task)]

@@ -7,9 +7,13 @@ message that starts with "# Title".
 import re
 from collections.abc import Iterable, Mapping
 
+from agentlab.mock.limits import is_refusal, unfollowed
 from agentlab.mock.text import keywords, sentences
 
 HEARSAY = re.compile(r"(?i)\b(?:some say|people say|reportedly|rumou?r has it)\b")
+# Words of a question that a fact which answers it need not repeat.
+ASKING = "how when where which who much many if need avoid happen find come ready first best"
+HOW_MUCH = re.compile(r"(?i)\bhow \w+(?= (?:is|are)\b)")  # "how hot is" asks for a figure
 
 
 def bullets(facts: Iterable[str]) -> str:
@@ -37,7 +41,7 @@ def topic_in(text: str) -> str:
 
 
 def questions_in(text: str) -> list[str]:
-    return re.findall(r"(?m)^(?:[\w ]+: *)?(.+\?) *$", text)
+    return re.findall(r"(?m)^(?:[\w ]{1,40}: {0,9})?(.+\?) *$", text)
 
 
 def is_post(text: str) -> bool:
@@ -45,7 +49,8 @@ def is_post(text: str) -> bool:
 
 
 def body_of(post: str) -> list[str]:
-    return sentences(post.partition("\n")[2] if is_post(post) else post)
+    lines = post.splitlines()[is_post(post) :]
+    return sentences("\n".join(line for line in lines if not is_refusal(line)))
 
 
 def answers_to(question: str, facts: Iterable[str], topic: str = "") -> list[str]:
@@ -54,11 +59,18 @@ def answers_to(question: str, facts: Iterable[str], topic: str = "") -> list[str
     return [fact for fact in facts if wanted & keywords(fact)]
 
 
+def left_open(question: str, facts: Iterable[str], topic: str = "") -> list[str]:
+    """The words of a question that even the nearest fact lacks. None, if a fact has them all."""
+    asked = unfollowed(question, HOW_MUCH, ASKING, topic)
+    lacking = (unfollowed(" ".join(asked), fact) for fact in answers_to(question, facts, topic))
+    return min(lacking, key=len, default=asked or [question])
+
+
 def problems_of(post: str, task: str) -> list[str]:
     """What a post leaves unanswered, and the hearsay in it."""
     body = body_of(post)
     sound = [sentence for sentence in body if not HEARSAY.search(sentence)]
-    missing = [q for q in questions_in(task) if not answers_to(q, sound, topic_in(task))]
+    missing = [q for q in questions_in(task) if left_open(q, sound, topic_in(task))]
     return [
         *([] if is_post(post) else ["It has no title."]),
         *(f"Not answered: {question}" for question in missing),

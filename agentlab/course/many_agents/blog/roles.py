@@ -8,8 +8,10 @@ from dataclasses import replace
 from agentlab.core import Request
 from agentlab.course.many_agents.blog import pages
 from agentlab.mock import Answer, Role, cannot
-from agentlab.mock.directives import recognise
+from agentlab.mock.directives import recognise, unknown_manner
+from agentlab.mock.limits import is_refusal, not_followed, refusal
 from agentlab.mock.reading import summarise
+from agentlab.mock.sharing import calls_added_tools
 from agentlab.mock.text import keywords, sentences
 
 NO_HEARSAY = re.compile(
@@ -34,6 +36,7 @@ class Reading:
         self.posts = [(name, text) for name, text in self.said if pages.is_post(text)]
         self.remarks = [text for _, text in self.said if not pages.is_post(text)]
         self.instructions = "\n".join([self.prompt, *self.remarks])
+        self.heard = "\n".join(text for _, text in self.said)
         self.task = self.remarks[0] if self.remarks else ""
         self.topic, self.questions = pages.topic_in(self.task), pages.questions_in(self.task)
         self.colleagues = pages.roster_in(self.prompt)
@@ -52,13 +55,44 @@ class Reading:
         if not self.questions:
             raise cannot("the task has no question. Put each on a line that ends with '?'.")
         facts = self.facts()
-        return {q: pages.answers_to(q, facts, self.topic) for q in self.questions}
+        return {
+            q: []
+            if pages.left_open(q, facts, self.topic)
+            else pages.answers_to(q, facts, self.topic)
+            for q in self.questions
+        }
+
+    def doubts(self) -> list[str]:
+        """A line for each question that the facts fit only in part, and colleagues' such lines."""
+        lines = [line for _, text in self.said for line in text.splitlines() if is_refusal(line)]
+        facts = self.facts()
+        for question in self.questions:
+            left = pages.left_open(question, facts, self.topic)
+            if (
+                left
+                and pages.answers_to(question, facts, self.topic)
+                and not is_refusal(self.heard)
+            ):
+                lines.append(_doubt(question, left))
+        return list(dict.fromkeys(lines))
 
 
 def researcher(request: Request) -> str:
-    """Copies the notes that share a word with a question."""
-    found = (fact for facts in Reading(request).findings().values() for fact in facts)
-    return pages.bullets(dict.fromkeys(found)) or "The notes do not say."
+    """Copies the notes that share a word with a question, if one of them has all of its words."""
+    read = Reading(request)
+    findings = read.findings()
+    found = pages.bullets(dict.fromkeys(fact for facts in findings.values() for fact in facts))
+    doubts = [
+        _doubt(question, pages.left_open(question, read.facts(), read.topic))
+        for question, facts in findings.items()
+        if not facts
+    ]
+    return "\n".join([found or "The notes do not say.", *doubts])
+
+
+def _doubt(question: str, left: list[str]) -> str:
+    why = f"No note answers “{question}”. {not_followed(left)}"
+    return refusal(why, can="use a note that has the words of the question")
 
 
 def writer(request: Request) -> Answer | str:
@@ -70,6 +104,9 @@ def writer(request: Request) -> Answer | str:
     title = [read.topic or "Untitled", *TITLE.findall(read.instructions)][-1]
     kept = _within(limit, findings, latest=read.remarks[-1])
     paragraphs = [" ".join(fact for fact in facts if fact in kept) for facts in findings.values()]
+    paragraphs += read.doubts()
+    if manner := unknown_manner(request):
+        paragraphs.append(refusal(manner))
     post = "\n".join([f"# {title}", *dict.fromkeys(filter(None, paragraphs))])
     if '"done"' in read.prompt:  # like a real model, it takes having written for having finished
         post = json.dumps({"done": bool(kept), "post": post})
@@ -108,7 +145,8 @@ def editor(request: Request) -> str:
         return "There is no draft to edit."
     lines, seen = [read.posts[0][1].partition("\n")[0]], set[str]()
     for paragraph in (line for _, post in read.posts for line in post.splitlines()[1:]):
-        fresh = [s for s in sentences(paragraph) if s not in seen and not read.must_cut(s)]
+        parts = [paragraph] if is_refusal(paragraph) else sentences(paragraph)
+        fresh = [s for s in parts if s not in seen and not read.must_cut(s)]
         seen.update(fresh)
         lines.append(" ".join(fresh))
     return "\n".join(filter(None, lines))
@@ -127,7 +165,10 @@ def supervisor(request: Request) -> str:
     read = Reading(request)
     if not read.posts:
         need = "write" if any(map(pages.facts_in, read.remarks)) else "research, find facts"
-    elif pages.problems_of(read.posts[-1][1], read.task):
+    elif problems := pages.problems_of(read.posts[-1][1], read.task):
+        # No editor can answer a question that the draft itself says has no answer.
+        if is_refusal(read.posts[-1][1]) and all(p.startswith("Not answered") for p in problems):
+            return "DONE"
         need = "edit"
     else:
         return "DONE"
@@ -152,10 +193,13 @@ def desk(request: Request) -> str:
     """Answers from its facts. Failing that, names a colleague in the form that its prompt gives."""
     read = Reading(request)
     if found := [fact for facts in read.findings().values() for fact in facts]:
-        return pages.bullets(dict.fromkeys(found))
+        unanswered = [q for q, facts in read.findings().items() if not facts]
+        return "\n".join(
+            [pages.bullets(dict.fromkeys(found)), *(_doubt(q, [q]) for q in unanswered)]
+        )
     form = re.search(r'"([A-Z]+) name"', read.prompt)
     if not (form and read.colleagues):
-        return "I do not know."
+        return "\n".join(["I do not know.", *read.doubts()])
     return f"{form[1]} {_best_for(read.task, read.colleagues) or next(iter(read.colleagues))}"
 
 
@@ -175,6 +219,6 @@ def _best_for(need: str, jobs: Mapping[str, str]) -> str | None:
 
 
 ROLES: dict[str, Role] = {
-    f"mock-blog-{role.__name__}": role
+    f"mock-blog-{role.__name__}": calls_added_tools(role)
     for role in (researcher, writer, editor, reviewer, supervisor, lead, desk, summariser)
 }

@@ -8,11 +8,22 @@ from pathlib import PurePosixPath
 
 from agentlab.apps.code_review.types import AREAS, SEVERITIES
 from agentlab.core import Request
-from agentlab.course.many_agents.code_review.briefing import Briefing, areas_in, read
+from agentlab.course.many_agents.code_review.briefing import (
+    AREA_WORDS,
+    DECLINES,
+    Briefing,
+    areas_in,
+    read,
+)
 from agentlab.course.many_agents.code_review.expert import review
 from agentlab.mock import Answer, cannot
+from agentlab.mock.limits import caveat, unfollowed
 
 REQUEST = re.compile(r"(?i)\brequest: *(.+)")
+AREA = re.compile(rf"(?i)\b(?:{'|'.join(AREA_WORDS.values())})\b")
+USUAL_WORDS = (
+    "review check look find code file all every everything full only problem issue focus but"
+)
 LISTED_FILE = re.compile(r"(?m)^- (.+) \(\d+ lines\)$")
 FILE_NAME = re.compile(r"(?<![\w./-])[\w./-]+\.py\b")
 DIGEST_LINE = re.compile(rf"- \[({'|'.join(SEVERITIES)})\] (.+?:(?:\d+|None)|\S+\.py) (.*)")
@@ -40,10 +51,13 @@ def _plan(briefing: Briefing, text: str) -> dict[str, object]:
         return {"assignments": [], "note": f"I will do this myself. {own}"}
     listed = REQUEST.sub("", text)
     files = list(dict.fromkeys(LISTED_FILE.findall(listed) or FILE_NAME.findall(listed)))
-    jobs = _jobs(" ".join(REQUEST.findall(briefing.prose)), files)
+    request = " ".join(REQUEST.findall(briefing.prose))
+    jobs = _jobs(request, files)
+    note = f"{len(jobs)} assignments." if files else "I was given no file names."
+    left = unfollowed(request.casefold(), AREA, DECLINES, USUAL_WORDS, *files)
     return {
         "assignments": [{"expert": area, "file": file} for file, area in jobs],
-        "note": f"{len(jobs)} assignments." if files else "I was given no file names.",
+        "note": " ".join(f"{note}{caveat(left)}".split()),
     }
 
 
