@@ -1,5 +1,7 @@
-"""Bundles of a tiny course, from an index on loopback. uv and the installer are the real ones."""
+"""Bundles of a tiny course, from an index on loopback. uv, pip and the installer are the real ones."""
 
+import ensurepip
+import functools
 import hashlib
 import io
 import json
@@ -31,6 +33,7 @@ NEEDS = [
     "optional; extra == 'all'",
 ]
 TAGS = ["win_amd64", "macosx_11_0_arm64", "manylinux_2_28_x86_64", "manylinux_2_28_aarch64"]
+PIP = next(Path(ensurepip.__file__).parent.glob("_bundled/pip-*.whl"), None)
 SAY_HOW_CALLED = "import os, sys, plain; print(*sys.argv[1:], os.environ.get('AGENTLAB_MINILM'))"
 
 
@@ -49,20 +52,26 @@ def wheel(name, version="1.0", tag="py3-none-any", needs=(), files=None):
     return f"{name}-{version}-{tag}.whl", packed.getvalue()
 
 
+@functools.cache
+def pip_wheel():
+    """The pip that comes with Python, packed as the index's other wheels are."""
+    with ZipFile(PIP) as packed:
+        files = {name: packed.read(name) for name in packed.namelist() if name.startswith("pip/")}
+    script = "#!python\nfrom pip._internal.cli.main import main\nraise SystemExit(main())"
+    return wheel("pip", files=files | {"pip-1.0.data/scripts/pip": script})
+
+
 class Index(BaseHTTPRequestHandler):
     """`server.spoil(name, content)` may change what a download of a bundle's is sent."""
 
     def do_GET(self):
         files, name = self.server.files, self.path.strip("/").split("/")[-1]
         if name in files:
-            start = 0
             body = content = files[name]
-            if "httpx" in self.headers["User-Agent"]:
-                start = int(self.headers.get("Range", "bytes=0-")[6:-1])
-                self.server.fetched.append((name, start))
-                content = content[start:]
+            if self.headers["User-Agent"].startswith("pip/"):
+                self.server.fetched.append(name)
                 body = self.server.spoil(name, content)
-            self.send_response(206 if start else 200)
+            self.send_response(200)
         else:
             listed = [self.describe(file) for file in files if file.startswith(f"{name}-")]
             page = {"meta": {"api-version": "1.1"}, "name": name, "files": listed}
@@ -91,6 +100,9 @@ class Index(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def index(monkeypatch, tmp_path):
+    if PIP is None:
+        pytest.skip("this Python has no wheel of pip for the index to serve")
+
     def tiny_course(scratch):
         files = {"agentlab/__init__.py": "", "agentlab/__main__.py": SAY_HOW_CALLED}
         name, content = wheel("agentlab", needs=server.needs, files=files)
@@ -103,16 +115,19 @@ def index(monkeypatch, tmp_path):
             + [wheel("compiled", tag=f"cp311-abi3-{tag}") for tag in TAGS]
             + [("plain-2.0.tar.gz", b"only a source"), wheel("plain", "3.0")]  # 3.0 is too new
         )
+        server.files.update([pip_wheel()])
         server.needs, server.fetched, server.spoil = NEEDS, [], lambda name, content: content
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        for name in [name for name in os.environ if name.startswith("UV_")]:
+        for name in [name for name in os.environ if name.startswith(("UV_", "PIP_"))]:
             monkeypatch.delenv(name)
         monkeypatch.setenv("UV_DEFAULT_INDEX", f"http://127.0.0.1:{server.server_port}/simple")
         monkeypatch.setenv("UV_CACHE_DIR", str(tmp_path / "uv-cache"))
         monkeypatch.setenv("UV_NO_CONFIG", "1")
+        monkeypatch.setenv("UV_TOOL_DIR", str(tmp_path / "uv-tools"))
+        monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+        monkeypatch.setenv("PIP_NO_CACHE_DIR", "1")
         monkeypatch.setattr(writing, "make_course_wheel", tiny_course)
         monkeypatch.setattr(writing, "course_files", lambda: {"00_welcome.ipynb": b"{}"})
-        monkeypatch.setattr(downloading, "PAUSES", (0, 0))
         yield server
         server.shutdown()
 
@@ -176,24 +191,24 @@ def test_a_library_with_no_wheel_is_named_and_the_bundle_is_kept(index, stick):
     assert contents(stick) == before
 
 
-def test_a_rerun_goes_on_from_the_middle_of_a_wheel(index, stick, tmp_path):
+def test_a_rerun_fetches_only_what_had_not_arrived(index, stick, tmp_path, monkeypatch):
     name = "plain-1.0-py3-none-any.whl"
+    monkeypatch.setattr(downloading, "AT_ONCE", 2)
+    index.needs = ["compiled", "optional", "plain"]
     index.spoil = lambda file, content: content[:100] if file == name else content
-    with pytest.raises(AgentlabError, match=f"Cannot fetch {name}"):
+    with pytest.raises(AgentlabError, match=r"(?s)Cannot fetch the wheels.*plain"):
         bundle(stick)
     assert "never finished" in run(stick / "install.py", tmp_path / "home").stderr
-    whole = {path.name for path in stick.glob("wheels/*.whl")}
     index.spoil, index.fetched = lambda file, content: content, []
     bundle(stick)
-    assert (name, 200) in index.fetched
-    assert whole.isdisjoint(file for file, _ in index.fetched)
+    assert index.fetched == [name, "uv-1.0-py3-none-any.whl"]
     assert (stick / "wheels" / name).read_bytes() == index.files[name]
     assert not list(stick.rglob("*.part"))
 
 
 def test_a_wheel_that_arrives_damaged_is_not_kept(index, stick):
     index.spoil = lambda file, content: content[::-1] if file.startswith("plain") else content
-    with pytest.raises(AgentlabError, match="arrived damaged"):
+    with pytest.raises(AgentlabError, match="DO NOT MATCH THE HASHES"):
         bundle(stick)
     assert not list(stick.glob("wheels/plain*"))
 
@@ -204,7 +219,7 @@ def test_a_rerun_adds_mends_and_removes_only_what_it_wrote(index, stick):
     (stick / "labs/my notes.txt").write_text("mine")
     index.needs, index.fetched = ["plain", "compiled"], []
     assert bundle(stick, "macos")["platforms"] == ["windows", "macos"]
-    assert {name.split("-")[0] for name, _ in index.fetched} == {"plain", "compiled"}
+    assert {name.split("-")[0] for name in index.fetched} == {"plain", "compiled"}
     assert not list(stick.glob("wheels/winonly*"))
     assert (stick / "labs/my notes.txt").is_file()
 

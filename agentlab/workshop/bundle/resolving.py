@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tomllib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -24,10 +25,13 @@ class Wheel:
     size: int
 
 
-def run_uv(*arguments: str | Path, cwd: Path, failure: str, **settings: str) -> None:
+def run_uv(
+    *arguments: str | Path, then: Sequence[str] = (), cwd: Path, failure: str, **settings: str
+) -> None:
+    """`then` is a program for uv to run, which must come after uv's own options."""
     options = ["--quiet", "--python", sys.executable, "--exclude-newer", EXCLUDE_NEWER]
     done = subprocess.run(
-        [sys.executable, "-m", "uv", *arguments, *options],
+        [sys.executable, "-m", "uv", *arguments, *options, *then],
         cwd=cwd,
         env={**os.environ, "NO_COLOR": "1", **settings},
         capture_output=True,

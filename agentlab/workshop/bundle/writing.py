@@ -13,6 +13,7 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 from agentlab.checking.blame import OWN_CHECKS
 from agentlab.core import AgentlabError
 from agentlab.course import own
+from agentlab.support.writing import write_whole
 from agentlab.workshop.bundle import install
 from agentlab.workshop.bundle.course_wheel import make_course_wheel
 from agentlab.workshop.bundle.downloading import download, sha256_of
@@ -83,11 +84,12 @@ def _fill(
 
     names = sorted([*files, *(f"wheels/{name}" for name in wheels)])
     manifest = {"kind": KIND, "format": install.FORMAT, "platforms": platforms, "pythons": pythons}
-    folder.mkdir(parents=True, exist_ok=True)
     _write_manifest(folder, {**manifest, "files": before.get("files", {}) | dict.fromkeys(names)})
     for name, content in files.items():
-        _write(folder / name, content)
-    download(wheels.values(), folder / "wheels")
+        write_whole(folder / name, content)
+    for (platform, python), some in needs.items():
+        print(f"Fetching wheels for {platform}, Python {python}.", flush=True)
+        download(some, python, folder / "wheels")
     for path in [*folder.glob("wheels/*"), *folder.glob("labs/*")]:
         name = path.relative_to(folder).as_posix()
         if name not in names and name.removesuffix(".part") in before.get("files", {}):
@@ -128,14 +130,7 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
 
 def _write_manifest(folder: Path, manifest: dict[str, Any]) -> None:
     """One with no targets marks the folder as a bundle that is not finished."""
-    _write(folder / install.MANIFEST, json.dumps(manifest, indent=1).encode())
-
-
-def _write(path: Path, content: bytes) -> None:
-    path.parent.mkdir(exist_ok=True)
-    part = path.with_name(f"{path.name}.part")
-    part.write_bytes(content)
-    part.replace(path)
+    write_whole(folder / install.MANIFEST, json.dumps(manifest, indent=1).encode())
 
 
 def _readme(platforms: list[str], pythons: list[str], model: bool) -> bytes:
