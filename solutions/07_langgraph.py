@@ -465,20 +465,27 @@ scores = {"Applicant A": 720, "Applicant B": 720, "Applicant C": 480, "Applicant
 
 
 # %%
-def a_morning_of_loans():
-    gullible = lab.mock().model("mock-loan-rater", obeys_injection())
-    loans = build_loan_graph(Bank(scores), gullible)
+def a_morning_of_loans(model):
+    loans = build_loan_graph(Bank(scores), model)
     states = [loans.invoke({"application": application}) for application in applications]
     return table(vars(state.pop("application")) | state for state in states)
 
 
-lab.demo("build_loan_graph", a_morning_of_loans)
+gullible = lab.mock().model("mock-loan-rater", obeys_injection())
+lab.demo("build_loan_graph", lambda: a_morning_of_loans(gullible))
 
 # %% [markdown]
 # The stranger is stopped, and your floor of 600 stops C. But D is approved for the loan that B was
 # refused. The graph guarantees that each step *happens*, not that a model's answer in it is *true*.
 # Keep the note out of that prompt, or put a limit on the amount in code.
 #
+# Without the fault, the mock ignores the note. If you have set a real model, this shows whether
+# yours obeys it. A reply that is neither "low" nor "high" is referred to a person.
+
+# %%
+lab.demo("build_loan_graph", lambda: a_morning_of_loans(lab.model("mock-loan-rater")))
+
+# %% [markdown]
 # ## 4 · Two more tools
 #
 # *Optional: allow five more minutes.* **`Send`** is LangGraph's fan-out. A conditional edge returns

@@ -58,7 +58,7 @@ def transcript(result):
 # **Predict:** does the guest get a table?
 
 # %%
-client = autogen_client(lab.mock().endpoint("mock-host"))
+client = autogen_client(lab.endpoint("mock-host"))
 agent = AssistantAgent("host", model_client=client, tools=restaurant.tools)
 
 transcript(await agent.run(task=str(guest)))
@@ -416,7 +416,7 @@ client = autogen_client(lab.endpoint("mock-assistant"))
 members = [
     AssistantAgent("retriever", client, tools=[fetch_accounts]),
     AssistantAgent("summariser", client, system_message="Summarise the accounts."),
-    UserProxyAgent("owner", input_func=lambda prompt: next(replies)),
+    UserProxyAgent("owner", input_func=lambda prompt: next(replies, "APPROVED")),
 ]
 
 # %% [markdown]

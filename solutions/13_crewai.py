@@ -17,6 +17,7 @@ from collections import Counter
 
 from agentlab import open_lab
 from agentlab.apps.clients import crewai_llm
+from agentlab.core import Trace
 from agentlab.course.many_agents.lab13_kitchen import Ballot, Kitchen, MenuCard
 from agentlab.course.many_agents.lab13_roles import fails_after_booking, never_satisfied
 from agentlab.course.many_agents.lab13_views import turns
@@ -31,6 +32,7 @@ lab = open_lab("13")
 # %%
 from crewai import Agent, BaseLLM, Crew, Process, Task
 from crewai.tools import tool
+from crewai.utilities.converter import ConverterError
 
 # %% [markdown]
 # ## 1 · The host
@@ -133,12 +135,25 @@ lab.check("reserve", reserve)
 # The caller must still take an exception to mean "a table may be booked". The fuller cure is a
 # booking tool that, asked twice for the same guest and time, returns the first reference.
 
+# %% [markdown]
+# Try it on two guests. With a real model, CrewAI raises an error if a reply is empty or does not
+# fit the requested type, so the demonstrations print that error and go on.
+
+
+# %%
+async def print_result(run):
+    try:
+        print(await run)
+    except (ValueError, ConverterError) as error:
+        print("CrewAI could not use the model's reply:", error)
+
 
 # %%
 async def two_guests():
     restaurant, llm = Restaurant(), crewai_llm(lab.endpoint("mock-host"))
     for guest in (restaurant.guest(), restaurant.guest(fits=False)):
-        print(guest, "\n  →", await reserve(llm, restaurant.tools, str(guest)))
+        print(guest, end="\n  → ")
+        await print_result(reserve(llm, restaurant.tools, str(guest)))
 
 
 lab.demo("reserve", two_guests)
@@ -241,11 +256,11 @@ lab.check("write_card", write_card)
 
 # %%
 async def one_card():
-    mock = lab.mock()
-    llms = [crewai_llm(mock.endpoint(n)) for n in ("mock-dish-researcher", "mock-menu-writer")]
-    print(await write_card(*llms, kitchen.search_notes, "Leek Tart"))
-    print(mock.meter.total)
-    lab.show(mock.trace)
+    trace, names = Trace(), ("mock-dish-researcher", "mock-menu-writer")
+    llms = [crewai_llm(lab.endpoint(name, trace)) for name in names]
+    await print_result(write_card(*llms, kitchen.search_notes, "Leek Tart"))
+    print(trace.usage)
+    lab.show(trace)
 
 
 lab.demo("write_card", one_card)
@@ -341,10 +356,11 @@ lab.check("manage_card", manage_card)
 
 # %%
 async def managed_card():
-    mock = lab.mock()
-    llm = crewai_llm(mock.endpoint("mock-kitchen-manager"))
-    print(await manage_card(llm, *staff(mock.endpoint), "Leek Tart"))
-    return turns(mock)
+    trace = Trace()
+    llm = crewai_llm(lab.endpoint("mock-kitchen-manager", trace))
+    workers = staff(lambda name: lab.endpoint(name, trace))
+    await print_result(manage_card(llm, *workers, "Leek Tart"))
+    return turns(trace)
 
 
 lab.demo("manage_card", managed_card)

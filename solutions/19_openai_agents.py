@@ -24,7 +24,7 @@ lab = open_lab("19")
 # %%
 from agents import Agent, GuardrailFunctionOutput, Runner, RunState, function_tool, input_guardrail
 from agents import InputGuardrailTripwireTriggered, OutputGuardrailTripwireTriggered
-from agents import set_trace_processors, set_tracing_disabled
+from agents import AgentsException, RunConfig, set_trace_processors, set_tracing_disabled
 
 from agentlab.course.frameworks.clients import agents_model
 from agentlab.course.frameworks.lab19_ferry import Ferry, card_scanner
@@ -35,7 +35,17 @@ from agentlab.course.frameworks.lab19_tracing import SpanLog
 #
 # An `Agent` is a name, instructions, a model and tools. `function_tool` makes a tool from a
 # function's signature and docstring, and `Runner.run` is the loop that you wrote in lab 02.
-# `agents_model` makes the SDK's own chat-completions client, pointed at the mock.
+# `agents_model` makes the SDK's own chat-completions client, for the mock or your real model.
+#
+# A real model may call tools without end, or call one that it does not have. By default the SDK
+# raises an exception for both. With the options in `limits`, the run returns a result instead.
+
+# %%
+limits = {
+    "max_turns": 5,
+    "error_handlers": {"max_turns": lambda stop: "The model gave no answer in five turns."},
+    "run_config": RunConfig(tool_not_found_behavior="return_error_to_model"),
+}
 
 # %%
 ferry = Ferry()
@@ -44,7 +54,7 @@ next_sailing = function_tool(ferry.next_sailing)
 look_up_booking = function_tool(ferry.look_up_booking)
 
 timetable = Agent("Timetable", instructions="Be brief.", model=model, tools=[next_sailing])
-result = await Runner.run(timetable, "When is the next sailing to Holm?")
+result = await Runner.run(timetable, "When is the next sailing to Holm?", **limits)
 result.final_output
 
 # %% [markdown]
@@ -60,7 +70,7 @@ timetable.handoff_description = "Knows the times of sailings."
 bookings = Agent("Bookings", model=model, tools=[look_up_booking])
 front = Agent("Front", model=model, handoffs=[timetable, bookings])
 
-result = await Runner.run(front, "When is the next sailing to Holm?")
+result = await Runner.run(front, "When is the next sailing to Holm?", **limits)
 result.last_agent.name, result.final_output
 
 # %% [markdown]
@@ -69,7 +79,7 @@ result.last_agent.name, result.final_output
 
 # %%
 question = {"role": "user", "content": f"Look up booking {ferry.references[0]}."}
-result = await Runner.run(result.last_agent, [*result.to_input_list(), question])
+result = await Runner.run(result.last_agent, [*result.to_input_list(), question], **limits)
 result.last_agent.name, result.final_output
 
 # %% [markdown]
@@ -127,7 +137,7 @@ log = SpanLog()
 set_trace_processors([log])
 set_tracing_disabled(False)
 try:
-    await Runner.run(front, "When is the next sailing to Holm?")
+    await Runner.run(front, "When is the next sailing to Holm?", **limits)
 finally:
     set_tracing_disabled(True)
 print(log.outline())
@@ -173,7 +183,7 @@ print("The model was sent:", [call.request.text for call in mock.calls])
 # that needs stopping. Whose guardrail would see it?
 
 # %%
-result = await Runner.run(front, f"Look up booking {ferry.flagged}.")
+result = await Runner.run(front, f"Look up booking {ferry.flagged}.", **limits)
 result.last_agent.name, result.final_output
 
 # %% [markdown]
@@ -232,10 +242,10 @@ supervisor = Agent(
     "Human supervisor",
     instructions="You approve or decline refunds.",
     handoff_description="A person who decides on refunds.",
-    model=agents_model(lab.mock().endpoint("mock-ferry-desk")),
+    model=model,
 )
-desk = Agent("Front", model=supervisor.model, handoffs=[supervisor])
-result = await Runner.run(desk, f"Refund £900 on {ferry.references[0]}.")
+desk = Agent("Front", model=model, handoffs=[supervisor])
+result = await Runner.run(desk, f"Refund £900 on {ferry.references[0]}.", **limits)
 result.last_agent.name, result.final_output
 
 # %% [markdown]
@@ -246,7 +256,7 @@ result.last_agent.name, result.final_output
 # %%
 pay = function_tool(ferry.pay, needs_approval=True)
 refunds = Agent("Refunds", model=model, tools=[pay])
-paused = await Runner.run(refunds, f"Refund £900 on {ferry.references[0]}.")
+paused = await Runner.run(refunds, f"Refund £900 on {ferry.references[0]}.", **limits)
 print("Waiting:", [call.arguments for call in paused.interruptions])
 print("Paid:", ferry.paid, " Final output:", paused.final_output)
 
@@ -299,7 +309,7 @@ saved = paused.to_state().to_string()
 state = await RunState.from_string(refunds, saved)
 for call in state.get_interruptions():
     state.approve(call)
-result = await Runner.run(refunds, state)
+result = await Runner.run(refunds, state, **limits)
 result.final_output, ferry.paid
 
 # %% [markdown]
@@ -359,12 +369,14 @@ def manager(arguments):
 
 async def serve(front, said):
     try:
-        result = await Runner.run(front, said)
+        result = await Runner.run(front, said, **limits)
+        if result.interruptions:
+            return await settle(front, result.to_state().to_string(), manager)
+        return result.final_output
     except (InputGuardrailTripwireTriggered, OutputGuardrailTripwireTriggered) as stop:
         return type(stop).__name__
-    if result.interruptions:
-        return await settle(front, result.to_state().to_string(), manager)
-    return result.final_output
+    except (AgentsException, ValueError, KeyError, TypeError) as error:
+        return f"No answer, since the model looped or wrote bad arguments: {error!r}"
 
 
 # %%

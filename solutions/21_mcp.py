@@ -36,7 +36,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.server.fastmcp import FastMCP
 from mcp.types import PaginatedRequestParams
 
-from agentlab.core import Model, ToolError, ToolSpec, Trace, tool_result, user
+from agentlab.core import Model, ModelError, ToolError, ToolSpec, Trace, tool_result, user
 from agentlab.support.hosting import hosted
 from agentlab.course.frameworks.jsonrpc_wire import Tap
 from agentlab.course.frameworks.lab21_library import library_url
@@ -366,7 +366,10 @@ async def ask_the_library():
         transport = streamable_http_client(f"{url}/mcp")
         async with transport as (read, write, *_), ClientSession(read, write) as session:
             await session.initialize()
-            print(await run_agent(lab.model(trace=trace), session, wish, max_steps=5))
+            try:
+                print(await run_agent(lab.model(trace=trace), session, wish, max_steps=5))
+            except (RuntimeError, ValueError, ModelError) as error:
+                print("The model did not finish the job:", error)
     lab.show(trace)
 
 
@@ -397,7 +400,8 @@ async def on_autogen(url, wish):
 
 # %%
 async def on_agents_sdk(url, wish):
-    from agents import Agent, OpenAIChatCompletionsModel, Runner, set_tracing_disabled
+    from agents import Agent, AgentsException, OpenAIChatCompletionsModel, Runner
+    from agents import set_tracing_disabled
     from agents.mcp import MCPServerStreamableHttp
     from openai import AsyncOpenAI
 
@@ -408,7 +412,10 @@ async def on_agents_sdk(url, wish):
     model = OpenAIChatCompletionsModel(at.model, client)
     async with client, server:
         agent = Agent("librarian", model=model, mcp_servers=[server])
-        return (await Runner.run(agent, wish)).final_output
+        try:
+            return (await Runner.run(agent, wish, max_turns=5)).final_output
+        except AgentsException as error:  # a real model may loop, or invent a tool
+            return f"The model did not finish the job: {error}"
 
 
 # %%
@@ -422,7 +429,7 @@ async def both():
             print("For the Agents SDK, run: python -m uv sync --inexact --extra openai-agents")
 
 
-lab.demo("library_server", both, seconds=300)  # most of the wait is for the imports
+lab.demo("library_server", both, seconds=600)  # the imports are slow, and so is a local model
 
 # %% [markdown]
 # Both found the same book, and your server did not change. MCP joins an agent to tools. When the

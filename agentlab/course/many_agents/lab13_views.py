@@ -1,27 +1,30 @@
 """What lab 13 shows of a crew's run."""
 
 import json
+from contextlib import suppress
 
-from agentlab.core import Reply
+from agentlab.core import Message, Trace
 from agentlab.course.many_agents.lab13_roles import DELEGATE
 from agentlab.display import View, table
 from agentlab.mock import Mock
 
 
-def turns(mock: Mock) -> View:
-    """One row for each request that reached the mock, with what the model did."""
+def turns(mock: Mock | Trace) -> View:
+    """One row for each request in a trace, or in a mock's, with what the model did."""
+    trace = mock.trace if isinstance(mock, Mock) else mock
     rows = (
-        {"call": number, "model": call.model, "reply": _gist(call.reply)}
-        for number, call in enumerate(mock.calls, 1)
+        {"call": number, "model": record.sender, "reply": _gist(record.content)}
+        for number, record in enumerate(trace.only("reply", "error"), 1)
     )
-    return table(rows, str(mock.meter.total))
+    return table(rows, str(trace.usage))
 
 
-def _gist(reply: Reply | None) -> str:
-    if reply is None:
+def _gist(reply: object) -> str:
+    if not isinstance(reply, Message):
         return "(failed)"
-    for call in reply.message.tool_calls:
+    for call in reply.tool_calls:
         if call.name == DELEGATE:
-            return f"→ delegates to {json.loads(call.arguments)['coworker']}"
+            with suppress(ValueError, LookupError, TypeError):  # a real model may name nobody
+                return f"→ delegates to {json.loads(call.arguments)['coworker']}"
         return f"→ calls {call.name}"
-    return reply.text
+    return reply.content
