@@ -40,11 +40,13 @@ def command(
     model: Annotated[
         str | None,
         typer.Option(
-            help="For local-model: a GGUF file, or OWNER/REPO[/FILE.gguf] on the Hugging Face hub."
+            help="For local-model: a GGUF file of your own, or OWNER/REPO or OWNER/REPO/FILE.gguf "
+            "on the Hugging Face hub."
         ),
     ] = None,
 ) -> None:
     """Install and run a real server that a lab uses, in a folder of its own."""
+    from agentlab import servers
     from agentlab.servers import catalog, running
     from agentlab.servers.site import Site
 
@@ -62,7 +64,7 @@ def command(
         raise typer.Exit(EXIT_INTERRUPTED) from None
     site = Site(server.name)
     print(_status(server, site))
-    if server.usage and running.is_running(server, site):
+    if server.usage and running.is_running(server, site) and servers.installed(server.name):
         print(f"{server.summary}.\n{server.usage}")
     if action is Action.STATUS and site.state_file.exists():
         print(f"Its programs, data and logs are in {site.folder}.")
@@ -81,10 +83,10 @@ def _act(server: Server, action: Action, yes: bool) -> None:
             _confirm("Remove it?", yes)
             installing.remove(site)
             return
-        if action in (Action.STOP, Action.RESTART):
-            running.stop(site)
         if action is not Action.STOP and installing.remaining(server, site):
             installing.check(server, site)
+            if server.upgrade and installing.is_outdated(server, site):
+                print(server.upgrade)
             print(
                 f"{server.summary}\n"
                 f"  Fetches  about {server.download_mb:,} MB\n"
@@ -93,6 +95,8 @@ def _act(server: Server, action: Action, yes: bool) -> None:
             )
             _confirm("Install it?", yes)
             installing.install(server, site, _progress)
+        if action in (Action.STOP, Action.RESTART):
+            running.stop(site)
         wanted = action in (Action.START, Action.RESTART) and server.services
         if wanted and not running.is_running(server, site):
             with _progress(f"Start {server.name}"):
@@ -106,6 +110,9 @@ def _status(server: Server, site: Site) -> str:
     address = find(name)
     if address and address.pid is None:
         return f"Labs use the {name} server that your settings name, at {address.url}."
+    if installing.is_outdated(server, site):
+        running_at = f", and is running at {address.url}" if address else ""
+        return f"{name} was installed by an earlier agentlab{running_at}. `{setup}` upgrades it."
     if address:
         return f"{name} is running at {address.url}. `{setup} stop` stops it."
     if not site.state_file.exists():

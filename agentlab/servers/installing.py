@@ -3,14 +3,15 @@
 import contextlib
 import re
 import shutil
-import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
+
+import filelock
 
 from agentlab.core import AgentlabError
 from agentlab.servers import accounts, running
 from agentlab.servers.recipe import Server, Step
-from agentlab.servers.site import ProgramFailed, Site
+from agentlab.servers.site import Site, StepFailed
 
 Progress = Callable[[str], AbstractContextManager[object]]
 
@@ -34,8 +35,12 @@ def claimed(server: Server) -> Iterator[Site]:
                 "AGENTLAB_SERVERS to another folder."
             )
     try:
-        with contextlib.closing(_lock(site)):
+        with _lock(site):
             yield Site(server.name)  # read again, now that nobody else is writing
+    except filelock.Timeout:
+        raise AgentlabError(
+            f"Another `agentlab setup {server.name}` is at work. Wait for it to finish."
+        ) from None
     except OSError as error:
         raise AgentlabError(
             f"Cannot use {error.filename or site.folder}: {error.strerror}. Put that right, or set "
@@ -50,6 +55,11 @@ def remaining(server: Server, site: Site) -> list[Step]:
         if step.title not in done:
             return list(server.steps[index:])
     return []
+
+
+def is_outdated(server: Server, site: Site) -> bool:
+    """Whether its programs are other ones than this version of agentlab installs."""
+    return site.state.steps_done[:1] not in ([], [server.steps[0].title])
 
 
 def check(server: Server, site: Site) -> None:
@@ -85,9 +95,9 @@ def install(server: Server, site: Site, progress: Progress = contextlib.nullcont
         with progress(f"[{number}/{len(server.steps)}] {step.title}"):
             try:
                 step.run(site)
-            except ProgramFailed as failure:
+            except StepFailed as failure:
                 raise AgentlabError(
-                    f"{failure}\n{_advice(str(failure), site)} Then run `agentlab setup "
+                    f"{failure}\n{_advice(str(failure))} Then run `agentlab setup "
                     f"{server.name}` again: it goes on from this step."
                 ) from None
         site.state.steps_done.append(step.title)
@@ -116,31 +126,18 @@ def size_mb(site: Site) -> int:
     return sum(sizes.values()) // 10**6
 
 
-def _lock(site: Site) -> sqlite3.Connection:
-    """SQLite's lock works on every system, and dies with the process that holds it."""
+def _lock(site: Site) -> filelock.BaseFileLock:
     for folder in reversed(site.folder.parents):
         if not folder.exists():
             folder.mkdir(exist_ok=True)
             if accounts.is_root():
                 folder.chmod(0o755)
-    path = site.folder.with_name(f".{site.folder.name}.lock")
-    path.touch()
-    lock = sqlite3.connect(path, timeout=0, isolation_level=None)
-    try:
-        lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
-    except sqlite3.Error as error:
-        lock.close()
-        if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-            raise OSError(0, str(error), str(path)) from None
-        raise AgentlabError(
-            f"Another `agentlab setup {site.folder.name}` is at work. Wait for it to finish."
-        ) from None
-    return lock
+    return filelock.FileLock(site.folder.with_name(f".{site.folder.name}.lock"), timeout=0)
 
 
-def _advice(failure: str, site: Site) -> str:
+def _advice(failure: str) -> str:
     if NO_SPACE.search(failure):
         return "The disk is full. Make room."
     if NO_NETWORK.search(failure):
         return "A download seems to have failed. Check your connection and any proxy."
-    return f"All that it printed is in {site.logs / 'failure.log'}. Put right what it names."
+    return "Put right what it names."

@@ -1,9 +1,7 @@
 """Ports and health checks."""
 
-import http.client
 import socket
 import sys
-import urllib.request
 
 LOOPBACK = "127.0.0.1"
 
@@ -21,10 +19,10 @@ def free_port(preferred: int) -> int:
 
 def answers(url: str, key: str) -> bool:
     """Whether a loopback address gives a 200. No proxy is used."""
-    request = urllib.request.Request(url, headers={"Authorization": f"Bearer {key}"})
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    import httpx
+
+    headers = {"Authorization": f"Bearer {key}"} if key else {}
     try:
-        with direct.open(request, timeout=5) as response:
-            return bool(response.status == 200)
-    except (OSError, http.client.HTTPException):
+        return httpx.get(url, headers=headers, timeout=5, trust_env=False).status_code == 200
+    except httpx.HTTPError:
         return False

@@ -8,6 +8,7 @@ from typing import Any
 
 from agentlab.core import AgentlabError
 from agentlab.servers.site import Command, Site
+from agentlab.support.writing import write_whole
 
 CONDA_TOOLS = ("micromamba", "mamba", "conda")
 
@@ -34,6 +35,7 @@ class Service:
     is_ready: Callable[[Site], bool]
     settings: Callable[[Site], Mapping[str, str]] = lambda site: {}
     refuses_root: bool = False
+    prepare: Callable[[Site], object] = lambda site: None  # runs once it answers, at every start
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class Server:
     services: tuple[Service, ...] = ()  # none, for a program that labs run with `site.run`
     choice: dict[str, Any] = field(default_factory=dict)  # the user's; an install remembers it
     usage: str = ""  # shown while it runs
+    upgrade: str = ""  # shown before an earlier version's programs are replaced
 
 
 def conda_packages(*packages: str) -> Step:
@@ -67,7 +70,7 @@ def python_packages(*packages: str, as_of: str, without: tuple[str, ...] = ()) -
 
     def install(site: Site) -> None:
         excluded = site.downloads / "excluded.txt"
-        excluded.write_text("\n".join(without), encoding="utf-8")
+        write_whole(excluded, "\n".join(without))
         options: Command = [
             "--exclude-newer",
             as_of,

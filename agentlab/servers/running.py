@@ -86,6 +86,7 @@ def _launch(service: Service, site: Site) -> None:
                 f"then run `agentlab setup {site.folder.name}` again."
             )
         time.sleep(0.2)
+    service.prepare(site)
 
 
 def _born(process: psutil.Process) -> float:

@@ -1,6 +1,8 @@
 """A server's folder, and how programs are run in it."""
 
+import contextlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -12,19 +14,28 @@ from agentlab.core import AgentlabError
 from agentlab.servers import accounts, state
 from agentlab.servers.probing import LOOPBACK, answers
 from agentlab.support.local_server import servers_folder
+from agentlab.support.writing import write_whole
 
 Command = Sequence[str | Path]
 
 # A server is given these and no others, so that no key of the user's reaches it.
 INHERITED = ("LANG", "LC_ALL", "TZ", "SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP")
+TERMINAL_CODES = re.compile(
+    r"\x1b\[[\d;?]*[A-Za-ln-z]"
+)  # a progress bar moves the cursor with them
 
 
-class ProgramFailed(AgentlabError):
+class StepFailed(AgentlabError):
+    """A step of an install failed, for a reason that the user can put right."""
+
+
+class ProgramFailed(StepFailed):
     """A program exited with an error. The message holds the end of what it printed."""
 
 
 def last_lines(text: str, count: int = 8) -> str:
-    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    plain = TERMINAL_CODES.sub("\n", text)
+    lines = [line.strip() for line in plain.splitlines() if line.strip()]
     return "\n".join(f"    {line[:300]}" for line in lines[-count:])
 
 
@@ -120,8 +131,10 @@ class Site:
             raise ProgramFailed(f"{name} did not finish in {timeout:g} seconds.") from None
         printed: str = done.stdout.decode(errors="replace")
         if done.returncode:
-            (self.logs / "failure.log").write_text(printed, encoding="utf-8")
-            raise ProgramFailed(f"{name} failed:\n{last_lines(printed)}")
+            log = self.logs / "failure.log"
+            with contextlib.suppress(AgentlabError):  # a full disk must not hide the failure
+                write_whole(log, printed)
+            raise ProgramFailed(f"{name} failed:\n{last_lines(printed)}\nIts output is in {log}.")
         return printed
 
     def _programs(self) -> str:

@@ -2,12 +2,13 @@
 
 import os
 import re
+import time
 from pathlib import Path
-from typing import Any
 
 from pydantic import BaseModel
 
 from agentlab.core import AgentlabError
+from agentlab.servers.site import StepFailed
 
 HUB = "https://huggingface.co"
 HUB_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:/(?:(?:blob|resolve)/main/)?(\w[\w./-]*))?", re.A)
@@ -24,6 +25,8 @@ class Weights(BaseModel):
     files: list[str]
     licence: str
     download_mb: int = 0
+    file_mb: int = 0  # these two describe the user's own file
+    saved: str = ""
 
     @property
     def needs_converting(self) -> bool:
@@ -48,11 +51,31 @@ def resolve(wanted: str) -> Weights:
     if on_hub and not is_here and not _is_gguf_name(on_hub[1]):
         return _look_up(on_hub[1], on_hub[2])
     check_gguf(path)
-    return Weights(files=[str(path)], licence="whatever came with your file")
+    facts = path.stat()
+    return Weights(
+        files=[str(path)],
+        licence="whatever came with your file",
+        file_mb=round(facts.st_size / 10**6),
+        saved=time.strftime("(saved %Y-%m-%d %H:%M:%S UTC)", time.gmtime(facts.st_mtime)),
+    )
+
+
+def download(weights: Weights, folder: Path) -> None:
+    """Fetch the model's files. Those that are already in the folder are not fetched again."""
+    import httpx
+    from huggingface_hub import constants, hf_hub_download, utils
+
+    constants.HF_HUB_DISABLE_XET = True  # Xet starts a file again when the connection drops
+    utils.disable_progress_bars()  # the command shows its own
+    try:
+        for file in weights.files:
+            hf_hub_download(weights.repository, file, local_dir=folder, endpoint=_hub())
+    except (httpx.HTTPError, OSError, RuntimeError, ValueError) as error:
+        raise StepFailed(f"Cannot fetch {weights.name}: {error} {error.__cause__ or ''}") from None
 
 
 def check_gguf(path: Path) -> None:
-    """Raise unless the file begins as a model for llama.cpp does."""
+    """Raise unless the file begins as a GGUF file does."""
     try:
         if not path.is_file():
             what = "is not a file" if path.exists() else "does not exist"
@@ -70,18 +93,10 @@ def check_gguf(path: Path) -> None:
 def _look_up(repository: str, file: str | None) -> Weights:
     if file and not _is_gguf_name(file):
         raise AgentlabError(f"{file} is not a GGUF file. {FORMS}")
-    try:
-        card = _ask_hub(repository, "").get("cardData") or {}
-        licence = card.get("license_name") or card.get("license") or "not stated"
-        listing = _ask_hub(repository, "/tree/main?recursive=true")
-        sizes = {entry["path"]: int(entry["size"]) for entry in listing if entry["type"] == "file"}
-    except (ValueError, LookupError, TypeError, AttributeError):
-        raise AgentlabError(
-            "The hub's reply is not a list of files. If this network has a sign-in page, sign in."
-        ) from None
+    licence, sizes = _ask_hub(repository)
     files = _pick(repository, file, set(sizes))
     megabytes = round(sum(sizes[name] for name in files) / 10**6)
-    return Weights(repository=repository, files=files, licence=str(licence), download_mb=megabytes)
+    return Weights(repository=repository, files=files, licence=licence, download_mb=megabytes)
 
 
 def _pick(repository: str, file: str | None, names: set[str]) -> list[str]:
@@ -102,26 +117,39 @@ def _pick(repository: str, file: str | None, names: set[str]) -> list[str]:
     )
 
 
-def _ask_hub(repository: str, question: str) -> Any:
+def _ask_hub(repository: str) -> tuple[str, dict[str, int]]:
+    """The model's licence, and the size of each of its files."""
     import httpx
+    from huggingface_hub import HfApi, ModelCardData, RepoFile
+    from huggingface_hub.errors import HfHubHTTPError
 
-    hub = os.environ.get("HF_ENDPOINT", "").rstrip("/") or HUB
+    hub = HfApi(_hub())
     try:
-        url = f"{hub}/api/models/{repository}{question}"
-        reply = httpx.get(url, follow_redirects=True, timeout=30)
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        card = hub.model_info(repository, timeout=30).card_data or ModelCardData()
+        listing = hub.list_repo_tree(repository, recursive=True)
+        sizes = {entry.path: entry.size for entry in listing if isinstance(entry, RepoFile)}
+    except HfHubHTTPError as error:
+        if (status := error.response.status_code) not in (401, 403, 404):
+            raise AgentlabError(f"The model hub answered {status}. Try again later.") from None
+        raise AgentlabError(
+            f"{repository} is neither a file here nor a model that the hub will serve. "
+            f"Check the spelling. {FORMS}"
+        ) from None
+    except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
         raise AgentlabError(
             f"Cannot reach the model hub ({error}). Check your connection and any proxy, or give "
             "--model the path of a .gguf file."
         ) from None
-    if reply.status_code in (401, 403, 404):
+    except (ValueError, LookupError, TypeError) as error:
         raise AgentlabError(
-            f"{repository} is neither a file here nor a public model that the hub will serve. "
-            f"Check the spelling. {FORMS}"
-        )
-    if reply.is_error:
-        raise AgentlabError(f"The model hub answered {reply.status_code}. Try again later.")
-    return reply.json()
+            f"Cannot look up {repository} on the model hub ({error}). Check the name. If this "
+            "network has a sign-in page, sign in."
+        ) from None
+    return str(card.license_name or card.license or "not stated"), sizes
+
+
+def _hub() -> str:
+    return os.environ.get("HF_ENDPOINT", "").rstrip("/") or HUB
 
 
 def _is_gguf_name(name: str) -> bool:

@@ -14,12 +14,14 @@ START_IT = f"Start it with `agentlab setup {LOCAL_MODEL}`, or unset AGENTLAB_MOD
 def servers_folder() -> Path:
     if chosen := os.environ.get("AGENTLAB_SERVERS", "").strip():
         return Path(chosen).expanduser().resolve()
+    import platformdirs.unix
+
     if sys.platform == "win32":
-        base = Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData" / "Local")
+        base = platformdirs.user_data_path()
     elif os.geteuid() == 0:  # root's home is closed to the account that a database runs as
         base = Path("/var/lib")
     else:  # on macOS too: conda's programs trip over the space in "Application Support"
-        base = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share")
+        base = platformdirs.unix.Unix().user_data_path
     return base.resolve() / "agentlab" / "servers"
 
 

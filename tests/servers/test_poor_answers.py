@@ -1,21 +1,28 @@
-"""The demonstrations of the first labs, on a stand-in for llama.cpp that answers badly."""
+"""The labs' demonstrations, on a stand-in for the local model that answers badly."""
 
+import ast
+import asyncio
+import inspect
 import json
+import re
 
 import nbformat
 import pytest
-from agentlab.core.openai_model import OpenAIModel, real_model
 from starlette.applications import Starlette
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, StreamingResponse
 from starlette.routing import Route
 
-from agentlab.core import ModelError
+from agentlab.core import ModelError, user
 from agentlab.course import catalog
 from agentlab.course.contracts.scenario import POLICY
 from agentlab.course.one_agent import office
+from agentlab.providers import OpenAIModel, real_model
+from agentlab.providers.chunks import chunk, completed, heading
 from agentlab.session.session import Session
 from agentlab.support.hosting import hosted
 from tests.servers.outcomes import foreign_errors
+
+HI = {"role": "user", "content": "Hi"}
 
 
 def says(text, ending="stop", **more):
@@ -24,7 +31,7 @@ def says(text, ending="stop", **more):
 
 
 def never_ends(body):
-    return says('{"items": [' + "and so on " * (body["max_tokens"] // 3), "length")
+    return says('{"items": [' + "and so on " * 300, "length")
 
 
 def says_nothing(body):
@@ -35,9 +42,27 @@ def writes_the_wrong_json(body):
     return says('{"score": "high", "items": [1], "finding": null}')
 
 
-def calls_tools_for_ever(body):
-    call = {"id": "1", "type": "function", "function": {"name": "search", "arguments": "{"}}
+def calls(name, arguments, body):
+    function = {"name": name, "arguments": arguments}
+    call = {"id": f"call_{len(body['messages'])}", "type": "function", "function": function}
     return says("", "tool_calls", tool_calls=[call])
+
+
+def calls_tools_for_ever(body):
+    return calls("search", "{", body) if body.get("tools") else says("")
+
+
+def repeats_a_call(body):
+    """The last tool that it is offered, with a word for every argument, whatever the result."""
+    if not body.get("tools"):
+        return says("That's correct.")
+    tool = body["tools"][-1]["function"]
+    arguments = dict.fromkeys(tool["parameters"].get("properties", ()), "something")
+    return calls(tool["name"], json.dumps(arguments), body)
+
+
+def calls_no_tool(body):
+    return says("I have booked that for you.")
 
 
 def only_plans(body):
@@ -58,7 +83,11 @@ def stand_in():
         app.state.seen.append(body := await request.json())
         return app.state.answer(body)
 
-    app = Starlette(routes=[Route("/v1/chat/completions", complete, methods=["POST"])])
+    def loaded(request):
+        return JSONResponse({"models": [{"name": "local-model:latest", "context_length": 8192}]})
+
+    routes = [Route("/v1/chat/completions", complete, methods=["POST"]), Route("/api/ps", loaded)]
+    app = Starlette(routes=routes)
     with hosted(app) as app.state.url:
         yield app.state
 
@@ -71,42 +100,58 @@ def server(stand_in, monkeypatch):
     return stand_in
 
 
-# Labs 06 and 07 demonstrate on the mock alone.
+# Lab 06 counts calls across crashes, so it demonstrates on the mock alone.
 TRIALS = {
     "00": [never_ends, says_nothing],
     "01": [never_ends, writes_the_wrong_json, calls_tools_for_ever, is_full],
-    "02": [never_ends, says_nothing, calls_tools_for_ever, is_full],
-    "03": [says_nothing, calls_tools_for_ever],
+    "02": [never_ends, says_nothing, calls_tools_for_ever, repeats_a_call, is_full],
+    "03": [says_nothing, calls_tools_for_ever, repeats_a_call],
     "04": [never_ends, writes_the_wrong_json, only_plans],
     "05": [only_plans, is_full],
+    "07": [never_ends, says_nothing],
+    "11": [calls_no_tool, says_nothing, calls_tools_for_ever, repeats_a_call],
+    "13": [calls_no_tool, says_nothing, writes_the_wrong_json, repeats_a_call],
+    "19": [calls_no_tool, says_nothing, calls_tools_for_ever, repeats_a_call],
+    "21": [calls_no_tool, says_nothing, calls_tools_for_ever, repeats_a_call],
 }
-
-
-@pytest.mark.parametrize(
-    ("lab_id", "answer"), [(lab, answer) for lab, answers in TRIALS.items() for answer in answers]
+# Cells that are slow, use only the mock, and define nothing that a later cell needs.
+SKIPPED = re.compile(
+    r"^(\S.*|    )?await [Cc]rew\W|^lab.demo\(.*(from_a_file|two_evenings|tonight)", re.MULTILINE
 )
-def test_a_poor_answer_ends_in_the_labs_own_handling(
-    server, lab_id, answer, monkeypatch, tmp_path, capsys
-):
-    server.answer = answer
+
+
+def run_cell(source, names, loop):
+    code = compile(source, "<cell>", "exec", flags=ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+    if inspect.iscoroutine(waiting := eval(code, names)):
+        loop.run(waiting)
+
+
+@pytest.mark.parametrize("lab_id", TRIALS)
+def test_a_poor_answer_ends_in_the_labs_own_handling(server, lab_id, monkeypatch, tmp_path, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(Session, "_open", {})
-    monkeypatch.setattr(Session, "check", lambda *args: None)  # slow, and they use only the mock
+    for slow in ("check", "check_example"):  # they use only the mock
+        monkeypatch.setattr(Session, slow, lambda *args: None)
     monkeypatch.setattr(Session, "_has_passed", lambda *args: True)
     monkeypatch.setattr(office, "draw", lambda trips: None)  # or a window would open
     notebook = nbformat.read(catalog.solution_notebook(catalog.get_lab(lab_id)), as_version=4)
+    cells = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
+    cells = [cell for cell in cells if not SKIPPED.search(cell)]
     names = {"__name__": "__main__"}
-    for cell in notebook.cells:
-        try:
-            exec(cell.source if cell.cell_type == "code" else "", names)
-        except ModelError:  # a notebook shows its message, with no traceback
-            if answer not in (is_full, calls_tools_for_ever):  # these leave a cell no answer
-                raise
-        except NameError:
-            if answer is not is_full:  # the cell that sets the name got no reply
-                raise
-    assert foreign_errors(capsys.readouterr().out) == []
-    assert 0 < len(server.seen) < 100
+    with asyncio.Runner() as loop:
+        for server.answer in TRIALS[lab_id]:
+            server.seen, asking = [], []
+            for source in cells:
+                before = len(server.seen)
+                try:
+                    run_cell(source, names, loop)
+                except ModelError:  # a notebook shows its message, with no traceback
+                    if server.answer not in (is_full, calls_tools_for_ever):  # no answer to show
+                        raise
+                asking += [source] * (len(server.seen) > before)
+            assert foreign_errors(capsys.readouterr().out) == [], server.answer.__name__
+            assert 0 < len(server.seen) < 150, server.answer.__name__
+            cells = asking  # the other cells would only do the same again
 
 
 def test_it_is_free_whatever_was_set_for_a_hosted_model(server, monkeypatch):
@@ -119,15 +164,44 @@ def test_it_is_free_whatever_was_set_for_a_hosted_model(server, monkeypatch):
     assert (model.meter.total.dollars, OpenAIModel.spent) == (0, 0.5)
 
 
-def test_a_reply_has_a_limit_and_json_is_asked_for_in_the_way_that_llama_cpp_obeys(server):
+def test_a_reply_has_a_limit_and_json_is_asked_for_in_a_way_that_both_engines_obey(server):
     real_model().ask("Hi", response_schema={})
-    (body,) = server.seen
-    assert body["max_tokens"] == 1024
-    assert body["response_format"]["json_schema"]["schema"] == {"type": "object"}
+    completed(real_model().exchange({"messages": [HI], "max_completion_tokens": 7}))
+    assert [body["max_tokens"] for body in server.seen] == [1024, 7]
+    assert server.seen[0]["response_format"]["json_schema"]["schema"] == {"type": "object"}
 
 
-def test_a_full_context_has_the_same_code_as_the_mocks(server):
-    server.answer = is_full
+def reads_all_that_fits(body):
+    choice = {"message": {"content": "Yes."}, "finish_reason": "stop"}
+    return JSONResponse({"choices": [choice], "usage": {"prompt_tokens": 8192}})
+
+
+@pytest.mark.parametrize(
+    ("answer", "prompt", "requests"),
+    [(is_full, "Hi", 1), (calls_no_tool, "word " * 6000, 0), (reads_all_that_fits, "语" * 9000, 1)],
+    ids=["llama.cpp says so", "too long by its size", "Ollama cut it"],
+)
+def test_a_full_context_has_the_same_code_as_the_mocks(server, answer, prompt, requests):
+    server.answer = answer
     with pytest.raises(ModelError, match="does not fit the model's context") as caught:
-        real_model().ask("Hi")
-    assert caught.value.code == "context_length_exceeded"
+        real_model().ask(prompt)
+    assert (caught.value.code, len(server.seen)) == ("context_length_exceeded", requests)
+
+
+def writes_for_ever(body):
+    async def events():
+        while True:
+            yield f"data: {json.dumps(chunk(heading('local-model'), {'content': 'on '}))}\n\n"
+            await asyncio.sleep(0.01)
+
+    return StreamingResponse(events(), media_type="text/event-stream")
+
+
+def test_a_slow_reply_is_cut_short_whether_or_not_it_is_streamed(server, monkeypatch):
+    server.answer, model = writes_for_ever, real_model()
+    monkeypatch.setattr(model, "_writing_seconds", 0.05)
+    reply = model.chat([user("Hi")])
+    assert (reply.finish_reason, set(reply.text.split())) == ("length", {"on"})
+    *pieces, ending, _ = model.exchange({"messages": [HI], "stream": True})
+    assert {piece["choices"][0]["delta"]["content"] for piece in pieces} == {"on "}
+    assert ending["choices"][0]["finish_reason"] == "length"

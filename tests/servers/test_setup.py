@@ -19,6 +19,7 @@ from agentlab.servers import accounts, catalog, installing
 from agentlab.servers.probing import answers
 from agentlab.servers.recipe import Server, Service, Step
 from agentlab.servers.site import Site
+from agentlab.support.local_server import servers_folder
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="about POSIX accounts")
 
@@ -184,6 +185,29 @@ def test_stop_spares_a_process_that_inherited_the_id(setup):
 def test_two_commands_do_not_work_at_once(setup):
     with installing.claimed(TOY):
         assert "Another `agentlab setup toy` is at work" in setup("--yes")
+
+
+def test_a_damaged_lock_file_does_no_harm(setup, home):
+    home.mkdir()
+    (home / ".toy.lock").write_bytes(b"\xff not a lock" * 100)
+    assert "installed and stopped" in setup("install", "--yes")
+
+
+@posix_only
+@pytest.mark.parametrize("system", ["linux", "darwin"])
+def test_the_folder_is_where_it_always_was(system, tmp_path, monkeypatch):
+    monkeypatch.delenv("AGENTLAB_SERVERS", raising=False)
+    monkeypatch.delenv("XDG_DATA_HOME", raising=False)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setattr("os.geteuid", lambda: 1000)
+    monkeypatch.setattr(sys, "platform", system)
+    assert servers_folder() == tmp_path / ".local/share/agentlab/servers"
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    assert servers_folder() == tmp_path / "data/agentlab/servers"
+
+
+def test_the_help_names_the_forms_of_a_model(setup):
+    assert "OWNER/REPO/FILE.gguf" in setup("--help")
 
 
 def test_a_folder_of_the_users_own_is_never_touched(setup, home):
