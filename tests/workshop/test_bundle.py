@@ -1,4 +1,4 @@
-"""Bundles of a tiny course, from an index on loopback. uv, pip and the installer are the real ones."""
+"""Bundles of a tiny course, from an index on loopback. uv, pip and the installer are real."""
 
 import ensurepip
 import functools
