@@ -1,7 +1,6 @@
 """`agentlab check`: grade one notebook."""
 
 import json
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -47,8 +46,6 @@ def command(
 
 def _grade(path: Path, seed: int) -> "Result":
     from agentlab.checking.running import MAX_NOTEBOOK_BYTES, Result
-    from agentlab.checking.running.companions import beside
-    from agentlab.checking.running.notebook import read_notebook
     from agentlab.course.grading import open_grader
 
     if path.is_dir():
@@ -59,12 +56,11 @@ def _grade(path: Path, seed: int) -> "Result":
     except OSError as error:
         return Result.not_graded(f"Cannot read {path}: {error.strerror}. Check the path.")
     try:
-        code = "\n".join(read_notebook(data, path.name).cells)
         grader = open_grader(seed)
     except AgentlabError as error:
         return Result.not_graded(str(error))
     with grader:
-        return grader.grade(data, path.name, beside(path, code))
+        return grader.grade(data, path.name, path)
 
 
 def _write_junit(result: "Result", path: Path) -> None:
@@ -79,8 +75,7 @@ def _describe(result: "Result") -> str:
 
     lab = get_lab(result.lab or "")
     parts = [f"Lab {lab.id}: {lab.title}"]
-    is_ascii = not "✓".encode(sys.stdout.encoding or "ascii", "ignore")
-    parts += [verdict_text(lab.exercise(v.id), v, is_ascii) for v in result.verdicts]
+    parts += [verdict_text(lab.exercise(verdict.id), verdict) for verdict in result.verdicts]
     if result.notes:
         parts.append("\n".join(f"Note: {note}" for note in result.notes))
     parts.append(f"{result.score} of {result.max_score} exercises passed.")

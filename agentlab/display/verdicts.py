@@ -16,14 +16,6 @@ LOOKS: dict[Status, tuple[str, str, str]] = {
     "timeout": ("!", "Out of time", markup.WARNING),
     "not_attempted": ("○", "Not attempted", markup.QUIET),
 }
-# For output in an encoding that lacks those symbols, such as a pipe on Windows.
-ASCII: dict[Status, str] = {
-    "passed": "[pass]",
-    "failed": "[FAIL]",
-    "error": "[ERROR]",
-    "timeout": "[TIME]",
-    "not_attempted": "[ ]",
-}
 
 
 def verdict_view(exercise: Exercise, verdict: Verdict, is_example: bool = False) -> View:
@@ -38,14 +30,12 @@ def verdict_view(exercise: Exercise, verdict: Verdict, is_example: bool = False)
     return View(text, markup.card(LOOKS[verdict.status][2], html))
 
 
-def verdict_text(exercise: Exercise, verdict: Verdict, is_ascii: bool = False) -> str:
-    symbols = ASCII if is_ascii else {status: look[0] for status, look in LOOKS.items()}
-    lines = [
-        f"{symbols[verdict.status]} {LOOKS[verdict.status][1]}: {exercise.title}{_tally(verdict)}"
-    ]
+def verdict_text(exercise: Exercise, verdict: Verdict) -> str:
+    symbol, word, _ = LOOKS[verdict.status]
+    lines = [f"{symbol} {word}: {exercise.title}{_tally(verdict)}"]
     first = _first_unmet(verdict)
     for outcome in verdict.criteria:
-        lines.append(f"  {symbols[outcome.status]} {outcome.label}")
+        lines.append(f"  {LOOKS[outcome.status][0]} {outcome.label}")
         if outcome is first:
             details = [f"{label}: {value}" for label, value in _details(outcome)]
             lines.append(indent("\n".join([outcome.message, *details]), " " * 6))

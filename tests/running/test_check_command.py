@@ -84,4 +84,4 @@ def test_passes_and_failures_differ_in_a_windows_pipe(agentlab, tmp_path):
     done = agentlab(
         "check", write(tmp_path / "a.ipynb", document), env={"PYTHONIOENCODING": "cp1252"}
     )
-    assert "  [pass] Cannot be changed" in done.stdout and "  [FAIL] " in done.stdout
+    assert "  + Cannot be changed" in done.stdout and "\n  x " in done.stdout

@@ -28,6 +28,26 @@ def test_a_module_that_the_notebook_writes(grade):
     assert statuses(grade(notebook)) == ALL_PASSED
 
 
+@pytest.mark.parametrize("path", ["data\\two.txt", "Data/TWO.txt", "C:\\Users\\me\\two.txt"])
+def test_a_path_from_another_machine_finds_the_file(grade, path):
+    notebook = cells(square=f"return n ** int(open({path!r}).read())")
+    assert statuses(grade(notebook, companions={"data/two.txt": b"2"})) == ALL_PASSED
+
+
+def test_a_module_outlives_a_line_that_works_only_elsewhere(grade):
+    module = "from __future__ import annotations\nimport absent, math\n"
+    module += "def square(n: absent.Number): return int(math.pow(n, 2))"
+    notebook = importing("from mine import square")
+    assert statuses(grade(notebook, companions={"mine.py": module.encode()})) == ALL_PASSED
+
+
+@pytest.mark.parametrize("names", ["square", "*"])
+def test_a_syntax_error_in_a_module_is_an_error_of_its_exercise(grade, names):
+    module = {"mine.py": b"def square(n):\n    return n *"}
+    result = grade(importing(f"from mine import {names}"), companions=module)
+    assert "mine.py, line 2" in result.verdicts[1].criteria[0].message
+
+
 def test_the_standard_library_comes_first_as_in_jupyter(grade):
     notebook = holds("hasattr(colorsys, 'rgb_to_hls')", "import colorsys")
     assert statuses(grade(notebook, companions={"colorsys.py": b""})) == ALL_PASSED
@@ -47,8 +67,9 @@ def test_modules_come_before_data_at_the_limit(monkeypatch):
 
 def test_only_what_the_code_names_is_taken_from_a_folder(tmp_path):
     files = {"mine.py": "import deeper", "deeper.py": "", "my prompts/a.txt": "", "b.json": ""}
+    files |= {"labels.csv": "", "any.md": ""}
     for name, text in {**files, "taxes.pdf": "", ".env": "", "other.py": ""}.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
-    code = "import mine\nglob('my prompts/*'), open('b.json'), open('.env')"
+    code = "import mine\nglob('my prompts/*'), open('b.json'), open('.env'), 'Labels.CSV', '*.md'"
     assert companions.beside(tmp_path / "a.ipynb", code).keys() == files.keys()

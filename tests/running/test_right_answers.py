@@ -18,6 +18,7 @@ ELSEWHERE = [
     "import os; os.chdir('/content/drive/MyDrive')",
     "import os, sys\nif 'KEY' not in os.environ:\n    sys.exit('Set KEY.')",
     "name = input()",
+    "%%time\nimport absent",
 ]
 
 

@@ -64,6 +64,13 @@ def test_magics_work_and_a_syntax_error_costs_one_exercise(grade, form):
     assert [verdict.passed for verdict in result.verdicts] == [True, False, True]
 
 
+@pytest.mark.parametrize("name", ["work.py", "work.py.txt", "work.ipynb"])
+def test_an_error_gives_its_line_in_the_file(grade, name):
+    result = grade("\n".join(toy.cells(square="return n *")).encode(), name=name)
+    assert statuses(result) == ["passed", "error", "passed"]
+    assert result.verdicts[1].criteria[0].where == "line 7: return n *"
+
+
 def test_a_script_knows_its_folder(grade):
     text = "\n".join(toy.holds("pathlib.Path(__file__).with_name('a.txt').read_text() == 'a'"))
     result = grade(text.encode(), name="work.py", companions={"a.txt": b"a"})
@@ -107,6 +114,5 @@ PIECES = [
 @settings(max_examples=200)
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
 def test_a_cell_is_at_the_line_that_it_is_said_to_be(text):
-    for place, cell in cells_of_script(text, "work.py"):
-        line = int(place.rpartition(" ")[2])
+    for line, cell in cells_of_script(text, "work.py"):
         assert "\n".join(text.split("\n")[line - 1 :]).startswith(cell)

@@ -60,9 +60,11 @@ def beside(notebook: Path, code: str) -> dict[str, bytes]:
     with suppress(OSError):
         waiting = {p: _words(p.name.removesuffix(".py")) for p in sorted(home.glob("[!.]*"))}
     waiting.pop(home / notebook.name, None)
+    endings = set(re.findall(r"\*(\.\w+)", code))  # as in glob("*.txt")
+    waiting |= {path: set() for path in waiting if path.suffix in endings}
     found: dict[str, bytes] = {}
     words, room = _words(code), MAX_COMPANION_BYTES
-    while named := [path for path, parts in waiting.items() if parts and parts <= words]:
+    while named := [path for path, parts in waiting.items() if parts <= words]:
         for entry in named:
             del waiting[entry]
             for path in _files_in(entry):
@@ -79,7 +81,7 @@ def beside(notebook: Path, code: str) -> dict[str, bytes]:
 
 
 def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text))
+    return set(re.findall(r"\w+", text.casefold()))
 
 
 def _files_in(entry: Path) -> Iterator[Path]:

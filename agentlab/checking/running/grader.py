@@ -3,10 +3,11 @@
 import errno
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
+from pathlib import Path
 from typing import Literal, Self
 
 from agentlab.checking.exercise import Lab
-from agentlab.checking.running.companions import usable
+from agentlab.checking.running.companions import beside, usable
 from agentlab.checking.running.environment import NoRoom, require_room
 from agentlab.checking.running.limits import Limits
 from agentlab.checking.running.notebook import Notebook, read_notebook
@@ -61,11 +62,12 @@ class Grader:
         self._pool.close()
 
     def grade(
-        self, data: bytes, name: str, companions: Mapping[str, bytes] | None = None
+        self, data: bytes, name: str, companions: Mapping[str, bytes] | Path | None = None
     ) -> Result:
         """Grade a notebook's bytes, or a script's if `name` ends in .py.
 
         `companions` are the files beside it, by their paths from its folder, such as "tools/a.py".
+        Give the notebook's own path instead to take the files that its code names from there.
         Several threads may call this at once.
         """
         lab_id = None
@@ -73,6 +75,8 @@ class Grader:
             notebook = read_notebook(data, name)
             lab, notes = recognise(notebook, self._labs, name)
             lab_id = lab.id
+            if isinstance(companions, Path):
+                companions = beside(companions, "\n".join(notebook.cells))
             files, left_out = usable(companions or {})
             sheet = self._run(lab, notebook, files)
             return Result(

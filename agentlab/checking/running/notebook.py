@@ -5,6 +5,7 @@ that have no bearing on the code.
 """
 
 import json
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,22 +17,33 @@ from agentlab.support.files import decode
 MAX_NOTEBOOK_BYTES = 256 * MB
 MAX_CODE_CHARACTERS = 2_000_000
 MAX_CODE_CELLS = 2_000
+OPENS_A_LAB = re.compile(r"^lab = open_lab\(", re.MULTILINE)
 SAVE_AGAIN = "Save the notebook from Jupyter as an .ipynb file, and use that."
 
 
 @dataclass(frozen=True)
 class Notebook:
     cells: tuple[str, ...]  # the code cells, in order
-    places: tuple[str, ...]  # what to call each in a message, such as "Code cell 3"
     prose: str
     label: str | None = None  # the lab that its metadata names
-    is_script: bool = False
+    starts: tuple[int, ...] = ()  # for a script: each cell's first line in the file, if known
+
+    def place(self, index: int) -> str:
+        """What to call a cell in a message."""
+        start = sum(self.starts[index : index + 1])
+        return f"The code at line {start}" if start else f"Code cell {index + 1}"
+
+    def where(self, index: int, line: int, text: str) -> str:
+        if start := sum(self.starts[index : index + 1]):
+            return f"line {start + line - 1}: {text}"
+        return f"{self.place(index)}, line {line}: {text}"
 
 
 def read_notebook(data: bytes, name: str) -> Notebook:
     """Raise AgentlabError, with the cause and the fix, unless `data` is a notebook with code."""
     text = _text(data, name)
-    is_script = name.lower().endswith(".py") and not text[:1000].lstrip().startswith("{")
+    may_be_script = name.lower().endswith(".py") or OPENS_A_LAB.search(text, 0, 100_000)
+    is_script = may_be_script and not text[:1000].lstrip().startswith(("{", "<"))
     notebook = _from_script(text, name) if is_script else _from_json(text, name)
     if not any(source.strip() for source in notebook.cells):
         raise AgentlabError(f"{name} has no code in it. Check that it is the right file.")
@@ -51,8 +63,7 @@ def _from_script(text: str, name: str) -> Notebook:
     if len(text) > MAX_CODE_CHARACTERS:
         raise _too_much_code(name)
     cells = cells_of_script(text, name)
-    code, places = tuple(cell for _, cell in cells), tuple(place for place, _ in cells)
-    return Notebook(code, places, text, is_script=True)
+    return Notebook(tuple(cell for _, cell in cells), text, starts=tuple(n for n, _ in cells))
 
 
 def _from_json(text: str, name: str) -> Notebook:
@@ -61,12 +72,11 @@ def _from_json(text: str, name: str) -> Notebook:
     if cells is None:
         raise AgentlabError(f"{name} is JSON, but not a notebook. {SAVE_AGAIN}")
     code = tuple(_source(cell) for cell in cells if cell.get("cell_type") == "code")
-    places = tuple(f"Code cell {number + 1}" for number in range(len(code)))
     prose = "\n".join(_source(cell) for cell in cells if cell.get("cell_type") != "code")
     label = document
     for key in ("metadata", "agentlab", "lab"):
         label = label.get(key) if isinstance(label, dict) else None
-    return Notebook(code, places, prose, label if isinstance(label, str) else None)
+    return Notebook(code, prose, label if isinstance(label, str) else None)
 
 
 def _text(data: bytes, name: str) -> str:

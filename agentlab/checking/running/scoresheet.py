@@ -69,14 +69,16 @@ class Scoresheet:
         """A cell's error is worth a look only if it may have cost a mark."""
         if self.is_perfect():
             return list(self._notes)
-        shown = {outcome.where for verdict in self.verdicts() for outcome in verdict.criteria}
+        shown = {outcome.where for verdict in self.verdicts() for outcome in verdict.criteria} - {
+            ""
+        }
         # The check of an answer that is missing can only fail, and its verdict says so already.
         missing = [f"NameError: name {e.name!r}" for e in self._exercises.values()]
         errors = [
-            f"{raised.place} raised {raised.error} ({raised.line})"
+            f"{raised.place} raised {raised.error}"
+            + (raised.where and f" ({raised.where.removeprefix(f'{raised.place}, ')})")
             for raised in self.errors
-            if f"{raised.place}, {raised.line}" not in shown
-            and not raised.error.startswith(tuple(missing))
+            if raised.where not in shown and not raised.error.startswith(tuple(missing))
         ]
         return [*self._notes, *errors[: MOST_NOTES // 4]]
 

@@ -25,24 +25,24 @@ CONTINUES = re.compile(r"(?:else|elif|except|finally)\b")
 SURELY_STARTS = re.compile(r"(?:async def|def|class|import) |lab\.check\(|@\w")
 
 
-def cells_of_script(text: str, name: str) -> list[tuple[str, str]]:
-    """Each code cell, with the words that tell a reader where it is."""
+def cells_of_script(text: str, name: str) -> list[tuple[int, str]]:
+    """Each code cell, after the line at which it starts, or 0 if the file marks its own cells."""
     if text.count("\n") > MAX_LINES:
         raise AgentlabError(
             f"{name} is over the limit of {MAX_LINES:,} lines. Remove what the lab does not need."
         )
     if JUPYTEXT.search(text) and (cells := _jupytext_cells(text)):
-        return [(f"Code cell {number}", cell) for number, cell in enumerate(cells, 1)]
+        return [(0, cell) for cell in cells]
     found, line = [], 1
     for part in EXPORTED_CELL.split(f"{text}\n"):
         for index, piece in enumerate(COLAB_CELL.split(part)):
             if index % 2:
-                found.append((f"The cell at line {line + 1}", re.sub(r"(?m)^# ?", "", piece)))
+                found.append((line + 1, re.sub(r"(?m)^# ?", "", piece)))
                 line += 1 + piece.count("\n")
                 continue
             for statement in _statements(piece):
                 if not statement.startswith(("#", '"""', "\n")):  # Colab's text cells are strings
-                    found.append((f"The statement at line {line}", statement.rstrip()))
+                    found.append((line, statement.rstrip()))
                 line += statement.count("\n")
     return found
 

@@ -9,6 +9,7 @@ from agentlab.checking.running.source import globals_used, scope_of, statements_
 
 # Ways to reach a variable without writing its name.
 INDIRECT = {"globals", "locals", "vars", "dir", "eval", "exec", "get_ipython", "In", "Out", "_"}
+KEEP_NO_SETTINGS = {"json", "time", "asyncio", "matplotlib.pyplot"}  # that a result could depend on
 
 
 def shortened(cells: Sequence[str], demonstrations: Collection[str]) -> tuple[str, ...]:
@@ -36,6 +37,7 @@ def could_matter_unseen(cells: Sequence[str], demonstrations: Collection[str]) -
         for node in nodes
         if isinstance(node, ast.Import | ast.ImportFrom)
         for alias in node.names
+        if alias.name not in KEEP_NO_SETTINGS
     }
     defined = set().union(*(_split(cell)[1] for cell in shown))
     return any(_changes(node, imported) for node in nodes) or any(
@@ -60,11 +62,21 @@ def _changes(node: ast.AST, imported: Mapping[str, str]) -> bool:
 
 
 def _root(node: ast.AST) -> str:
-    while inner := getattr(node, "value", None) or getattr(node, "func", None):
-        if not isinstance(inner, ast.AST):
-            break
-        node = inner
-    return node.id if isinstance(node, ast.Name) else ""
+    """The name that `a.b[0].c()` starts with, or "" for a new object, such as `A().b`."""
+    while True:
+        match node:
+            case ast.Call(ast.Name(name)) if name[0].isupper():
+                return ""
+            case (
+                ast.Call(inner)
+                | ast.Expr(inner)
+                | ast.Await(inner)
+                | ast.Attribute(inner)
+                | ast.Subscript(inner)
+            ):
+                node = inner
+            case _:
+                return node.id if isinstance(node, ast.Name) else ""
 
 
 def _names_in_strings(cell: str) -> set[str]:

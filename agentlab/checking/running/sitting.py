@@ -1,5 +1,6 @@
 """Run one notebook to its end, replaying it past whatever kills its kernel."""
 
+import re
 import time
 from collections import Counter
 from collections.abc import Collection, Mapping
@@ -70,25 +71,28 @@ class Sitting:
         self._run(pool)
         if self._may_be_unfair(demonstrations):
             self._run_thoroughly(pool)
-        given = "\n".join(demonstrations)
-        taken = {*DEFINITION.findall(given), *(exercise.name for exercise in self.lab.exercises)}
+        self._explain_missing_answers(demonstrations)
+
+    def _explain_missing_answers(self, demonstrations: Collection[str]) -> None:
+        taken = set(DEFINITION.findall("\n".join(demonstrations)))
+        taken |= {exercise.name for exercise in self.lab.exercises}
+        evidence = self.sheet.errors, self.notebook, self.companions, taken
         for exercise, verdict in zip(self.lab.exercises, self.sheet.verdicts(), strict=True):
             if verdict.status == "not_attempted" and (
-                found := explain_undefined(exercise, self.sheet.errors, self.notebook, taken)
+                found := explain_undefined(exercise, *evidence)
             ):
                 error, self.sheet.being_judged[exercise.id] = found
                 self.sheet.record(error)
 
     def _may_be_unfair(self, demonstrations: Collection[str]) -> bool:
-        """Whether a mark may have been lost to a skipped demonstration, or the rest of a cell."""
+        """Whether a mark may have been lost to this machine, or to a skipped demonstration."""
         if self.sheet.is_perfect():
             return False
-        cells, statuses = self.notebook.cells, {v.status for v in self.sheet.verdicts()}
-        if any(raised.stopped_its_cell for raised in self.sheet.errors):
+        if self.sheet.errors or self.sheet.mentions("FileNotFoundError"):
             return True
-        return shortened(cells, demonstrations) != cells and bool(
-            self.sheet.errors
-            or statuses & {"error", "timeout"}
+        cells, statuses = self.notebook.cells, {v.status for v in self.sheet.verdicts()}
+        return shortened(cells, demonstrations) != cells and (
+            not statuses.isdisjoint(("error", "timeout"))
             or ("failed" in statuses and could_matter_unseen(cells, demonstrations))
         )
 
@@ -98,7 +102,9 @@ class Sitting:
         self.passed = {verdict.id: verdict for verdict in self.sheet.verdicts() if verdict.passed}
         for number, cell in enumerate(self.notebook.cells):
             if number not in self.spoilt:
-                self.cells[number] = cell
+                self.cells[number] = re.sub(
+                    r"\A%%time\b(?=\s)", "#", cell
+                )  # it runs as one statement
         self.settled.clear()
         self.sheet.start_again()
         with suppress(GaveUp):  # the first run's verdicts stand
@@ -145,7 +151,7 @@ class Sitting:
             "seed": self.seed,
             "limits": asdict(self.limits),
             "cells": self.cells,
-            "is_script": self.notebook.is_script,
+            "is_script": bool(self.notebook.starts),
             "settled": {key: verdict.to_json() for key, verdict in self.settled.items()},
             "patient": sorted(self.patient),
             "passed": {key: verdict.to_json() for key, verdict in self.passed.items()},
@@ -160,10 +166,10 @@ class Sitting:
                 self.was_interrupted = False
                 self.checks_in_cell.clear()
             case "raised" if not self.was_interrupted:
-                error, line, code = (str(event[key]) for key in ("error", "line", "code"))
-                self.sheet.note_error(
-                    Raised(self._place(), error, line, code, bool(event["stopped"]))
-                )
+                line, text = int(event["number"]), str(event["text"])
+                where = self.notebook.where(self.cell or 0, line, text) if line else ""
+                raised = Raised(self._place(), str(event["error"]), where, str(event["code"]))
+                self.sheet.note_error(raised)
             case "answer" if event["exercise"] in {e.id for e in self.lab.exercises}:
                 self.sheet.being_judged[event["exercise"]] = str(event["code"])
             case "check":
@@ -233,7 +239,7 @@ class Sitting:
         raise Replay
 
     def _place(self) -> str:
-        return (*self.notebook.places, "The closing checks")[self.cell or 0]
+        return self.notebook.place(self.cell or 0)
 
     def _give_up(self, cause: str) -> None:
         if not self.sheet.is_perfect():

@@ -1,7 +1,7 @@
 """Explain an answer that was written but never came to exist, so it is not "not attempted"."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from agentlab.checking.running.source import LONGEST_ANSWER
 from agentlab.checking.verdict import Verdict
 
 DEFINITION = re.compile(r"^(?:async +def|def|class) +(\w{1,80})\b.*", re.MULTILINE)
+IMPORT_ALL = re.compile(r"from +([\w.]+) +import +\*")
 ALIKE = 0.85
 
 
@@ -19,13 +20,16 @@ class Raised(NamedTuple):
 
     place: str
     error: str
-    line: str
+    where: str
     code: str
-    stopped_its_cell: bool  # there were statements after it
 
 
 def explain_undefined(
-    exercise: Exercise, errors: Iterable[Raised], notebook: Notebook, taken: Collection[str]
+    exercise: Exercise,
+    errors: Iterable[Raised],
+    notebook: Notebook,
+    companions: Mapping[str, bytes],
+    taken: Collection[str],
 ) -> tuple[Verdict, str] | None:
     """The verdict and the code. `taken` holds the lab's own names, which are no misspellings."""
     name = re.escape(exercise.name)
@@ -35,17 +39,20 @@ def explain_undefined(
         re.MULTILINE,
     )
     for raised in errors:
-        if defines.search(raised.code):
+        code = raised.code
+        if found := IMPORT_ALL.match(code):
+            module = companions.get(f"{found[1].replace('.', '/')}.py", b"")
+            code = module[:LONGEST_ANSWER].decode(errors="replace")
+        if defines.search(code):
             message = f"`{exercise.name}` could not be defined. Your code raised {raised.error}"
-            return _error(exercise, message, f"{raised.place}, {raised.line}"), raised.code
-    for place, cell in zip(notebook.places, notebook.cells, strict=True):
+            return _error(exercise, message, raised.where), code
+    for index, cell in enumerate(notebook.cells):
         for found in DEFINITION.finditer(cell):
             if found[1] not in taken and _are_alike(found[1], exercise.name):
                 message = f"Your code defines `{found[1]}`, but the name must be `{exercise.name}`."
                 number = cell.count("\n", 0, found.start()) + 1
-                return _error(exercise, message, f"{place}, line {number}: {found[0][:200]}"), cell[
-                    :LONGEST_ANSWER
-                ]
+                where = notebook.where(index, number, found[0][:200])
+                return _error(exercise, message, where), cell[:LONGEST_ANSWER]
     return None
 
 
