@@ -19,7 +19,6 @@ import psutil
 
 from agentlab.servers.probing import LOOPBACK, answers, free_port
 
-ROUNDS = 5
 PACKAGES = ("ollama=0.24.0=cpu*", "llama.cpp=9222=cpu*")
 # Reading is timed on a long prompt with a reply of one token, and writing the other way round.
 TASKS = {
@@ -75,13 +74,13 @@ def processor_seconds(process):
     return sum(sum(member.cpu_times()[:2]) for member in (process, *process.children(True)))
 
 
-def compare(engines):
+def compare(engines, rounds):
     for _, complete in engines.values():
         complete("Load the model.", 1)
     print(f"{'Tokens a second':16}{'Ollama':>10}{'llama.cpp':>11}{'Ratio':>8}")
     for task, (prompt, limit) in TASKS.items():
         rates = {name: [] for name in engines}
-        for number in range(ROUNDS):
+        for number in range(rounds):
             for name, (process, complete) in engines.items():
                 before = processor_seconds(process)
                 tokens = complete(f"{number}. {prompt}", limit)[task]  # a new start: no cache hit
@@ -95,6 +94,7 @@ def main():
     parser.add_argument("weights", type=lambda text: Path(text).resolve())
     parser.add_argument("--ollama")
     parser.add_argument("--llama-server")
+    parser.add_argument("--rounds", type=int, default=5)
     args = parser.parse_args()
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -109,7 +109,8 @@ def main():
             {
                 "Ollama": start_ollama(stack, ollama, args.weights, folder),
                 "llama.cpp": start_llama_cpp(stack, llama_server, args.weights),
-            }
+            },
+            args.rounds,
         )
 
 

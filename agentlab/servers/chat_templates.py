@@ -30,14 +30,16 @@ def _llama(role: str) -> str:
     return f"<|start_header_id|>{role}<|end_header_id|>\n\n"
 
 
+def _gemma(role: str) -> str:
+    return f"<start_of_turn>{role}\n"
+
+
 CHATML = Family(_chatml("system"), _chatml("user"), _chatml("assistant"), "<|im_end|>\n")
 SMOLLM2 = replace(CHATML, call="<tool_call>[{}]</tool_call>")  # trained to write a list
 # An empty thought turns thinking off. On a laptop, thinking takes minutes for each reply.
 QWEN3 = replace(CHATML, reply_start="<think>\n\n</think>\n\n")
 LLAMA3 = Family(_llama("system"), _llama("user"), _llama("assistant"), "<|eot_id|>")
-GEMMA = Family(
-    *(f"<start_of_turn>{role}\n" for role in ("user", "user", "model")), "<end_of_turn>\n"
-)
+GEMMA = Family(_gemma("user"), _gemma("user"), _gemma("model"), "<end_of_turn>\n")  # no system role
 
 # The first family whose words are all in the Jinja template is taken. None leaves it to Ollama.
 SIGNS: list[tuple[tuple[str, ...], Family | None]] = [

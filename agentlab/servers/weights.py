@@ -63,10 +63,11 @@ def resolve(wanted: str) -> Weights:
 def download(weights: Weights, folder: Path) -> None:
     """Fetch the model's files. Those that are already in the folder are not fetched again."""
     import httpx
-    from huggingface_hub import constants, hf_hub_download, utils
+    from huggingface_hub import constants, hf_hub_download
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
     constants.HF_HUB_DISABLE_XET = True  # Xet starts a file again when the connection drops
-    utils.disable_progress_bars()  # the command shows its own
+    disable_progress_bars()  # the command shows its own
     try:
         for file in weights.files:
             hf_hub_download(weights.repository, file, local_dir=folder, endpoint=_hub())

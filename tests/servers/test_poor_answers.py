@@ -104,7 +104,7 @@ def server(stand_in, monkeypatch):
 TRIALS = {
     "00": [never_ends, says_nothing],
     "01": [never_ends, writes_the_wrong_json, calls_tools_for_ever, is_full],
-    "02": [never_ends, says_nothing, calls_tools_for_ever, repeats_a_call, is_full],
+    "02": [never_ends, says_nothing, calls_no_tool, calls_tools_for_ever, repeats_a_call, is_full],
     "03": [says_nothing, calls_tools_for_ever, repeats_a_call],
     "04": [never_ends, writes_the_wrong_json, only_plans],
     "05": [only_plans, is_full],
