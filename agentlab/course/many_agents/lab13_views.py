@@ -4,9 +4,9 @@ import json
 from contextlib import suppress
 
 from agentlab.core import Message, Trace
-from agentlab.course.many_agents.lab13_roles import DELEGATE
 from agentlab.display import View, table
 from agentlab.mock import Mock
+from agentlab.mock.teams import DELEGATE
 
 
 def turns(mock: Mock | Trace) -> View:

@@ -12,9 +12,10 @@ from unittest.mock import patch
 
 from agentlab.apps.clients import crewai_llm
 from agentlab.checking import Case
-from agentlab.course.many_agents.lab13_roles import DELEGATE, MANAGER, RESEARCHER, ROLES, WRITER
+from agentlab.course.many_agents.lab13_roles import MANAGER, RESEARCHER, ROLES, WRITER
 from agentlab.course.mocking import mock_in
 from agentlab.mock import Call, Fault
+from agentlab.mock.teams import DELEGATE
 
 MOST_REQUESTS = 18  # the longest right answer makes 13
 
