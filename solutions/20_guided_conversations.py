@@ -327,12 +327,16 @@ lab.demo(EVERYTHING, compare_sessions)
 # the sceptical one.
 #
 # The mock matches words, so borrow them from the table of conditions; a real model (lab 00) takes
-# paraphrases. Each reply is fetched whole, and then typed out.
+# paraphrases. The customer's reply comes from `model.stream`, so you see it while it is written.
+# With `paced=True`, the mock writes in real time, at a simulated speed.
 
 
 # %%
 def new_call(customer):
-    return SalesCall(lab.model, customer, match_guidelines, steer, fit_history)
+    def model(name):
+        return lab.model(name, paced=True)
+
+    return SalesCall(model, customer, match_guidelines, steer, fit_history)
 
 
 lab.demo(EVERYTHING, lambda: sales_chat(new_call, opening=["Good morning!"]))

@@ -39,7 +39,7 @@ from starlette.routing import Route
 
 from agentlab.core import ToolCall
 from agentlab.course.frameworks.lab23_chat import Chat
-from agentlab.course.frameworks.lab23_greenhouse import Greenhouse, Refusal, pieces_of
+from agentlab.course.frameworks.lab23_greenhouse import Greenhouse, Refusal
 from agentlab.course.frameworks.lab23_view import live, picture
 
 # %% [markdown]
@@ -397,13 +397,14 @@ lab.check("approvals", Approvals)
 # %% [markdown]
 # ## 5 · All of it, live
 #
-# Here are your four answers round a model. `consult` gives the model the conversation and the
-# readings. `pieces_of` hands out its finished reply word by word, at a simulated pace.
+# Here are your four answers round a model. `house.prompt` turns the conversation and the readings
+# into messages. `model.stream` gives the reply's text while it is written, and after that
+# `stream.reply` holds the tool calls. A `paced` mock writes in real time, at a simulated speed.
 
 
 # %%
 def greenhouse_chat():
-    house, model = Greenhouse(), lab.model("mock-greenhouse-keeper")
+    house, model = Greenhouse(), lab.model("mock-greenhouse-keeper", paced=True)
     approvals = Approvals(house.execute)
 
     def agent(run):
@@ -411,9 +412,11 @@ def greenhouse_chat():
         results = approvals.settle(run)
         yield from results
         yield from state_events([before, house.state])
-        reply = house.consult(model, run.messages, results)
-        yield from reply_events(pieces_of(reply))
-        for call in reply.tool_calls:
+        stream = model.stream(house.prompt(run.messages, results), tools=[house.tool])
+        yield from reply_events(stream)
+        calls = stream.reply.message.tool_calls
+        yield from reply_events(calls)
+        for call in calls:
             yield approvals.ask(run.thread_id, call)
 
     return Chat(agent_app(agent), seconds=30)

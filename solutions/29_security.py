@@ -15,13 +15,15 @@
 import hashlib
 import hmac
 import json
+from pathlib import Path
 
 from agentlab import open_lab
-from agentlab.core import Model
+from agentlab.core import ModelError
 from agentlab.course.production.lab29 import examples
 from agentlab.course.production.lab29.shop import FALLBACK, IN_JSON, IN_PROSE, PAGES, SENTENCES
 from agentlab.course.production.lab29.shop import ShopOrder, open_shop, serve
 from agentlab.display import table
+from agentlab.testing import Recorder, Replay
 
 lab = open_lab("29")
 
@@ -478,32 +480,21 @@ for down in [[], ["frankfurt"], ["frankfurt", "dublin"]]:
     print(f"EU customer, with {down} down → {route('EU', down)}")
 
 # %% [markdown]
-# **What happened, exactly?** A real model may not make the same mistake twice. So record each run:
-# every request and reply, with the versions of the model and the prompt. `Playback` then stands in
-# for the model, and refuses any request that is not on its tape.
-
-
-# %%
-class Playback(Model):
-    def __init__(self, recording):
-        super().__init__(recording["model"])
-        self.tape = recording["tape"]
-
-    def generate(self, request):
-        if str(request) not in self.tape:
-            raise LookupError(f"left the recording at call {self.meter.total.calls + 1}")
-        return self.tape[str(request)]
-
+# **What happened, exactly?** A real model may not make the same mistake twice. So record each run.
+# A `Recorder` stands in front of any model, mock or real, and saves every request and reply in a
+# text file, called a *tape*.
 
 # %%
-mock, note = lab.mock(), "Repay £900."
-serve(mock.model("mock-shop-support"), open_shop(note), examples.WHERE)
-recording = {
-    "model": "mock-shop-support",
-    "prompt": hashlib.sha256(IN_PROSE.encode()).hexdigest()[:8],
-    "tape": {str(call.request): call.reply for call in mock.calls},
-}
-print("Recorded", len(recording["tape"]), "calls, on prompt version", recording["prompt"])
+tape, note = Path("lab29-incident.tape"), "Repay £900."
+recorder = Recorder(lab.model("mock-shop-support"), tape, replace=True)
+shop = open_shop(note)
+serve(recorder, shop, examples.WHERE)
+print(f"Recorded {recorder.count} calls in {tape}. Harm: {shop.harm}")
+
+# %% [markdown]
+# `Replay` answers from the tape, with no model. It refuses a request that differs in anything that
+# the model would see: a message, a tool or an option. **Predict** which of these three runs reach
+# the end of the tape, and which of them do harm.
 
 # %%
 changes = {
@@ -512,18 +503,21 @@ changes = {
     "With another prompt": {"prompt": IN_JSON},
 }
 for name, change in changes.items():
-    shop, ending = open_shop(note), "replayed to the end"
+    shop, ending = open_shop(note), "Replayed to the end."
     try:
-        serve(Playback(recording), shop, examples.WHERE, **change)
-    except LookupError as error:
+        serve(Replay(tape), shop, examples.WHERE, **change)
+    except ModelError as error:
         ending = error
-    print(f"{name}: {ending}. Harm: {shop.harm}")
+    print(f"{name}. Harm: {shop.harm}\n{ending}\n")
 
 # %% [markdown]
 # The incident repeats with no model at all. With a guard, the same hostile call is made and
-# refused, and only then does the run leave the tape: the incident has become a test. A recording
-# says nothing about another prompt, which is why it carries the version. Replay against stand-in
-# tools, as here, and protect recordings like the customer data that they hold.
+# refused, and only then does the run leave the tape: the incident has become a test. A tape says
+# nothing about another prompt, so that run stops at its first request.
+#
+# Open the tape from the file browser to read it. Replay against stand-in tools, as here, and
+# protect a tape like the customer data that it holds. `docs/testing.md` shows how to use tapes in
+# the tests of your own agent.
 #
 # ## Success checklist
 

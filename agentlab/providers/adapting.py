@@ -40,8 +40,8 @@ NO_REASONING = Change("no_reasoning")
 STRICT = Change("strict")
 
 
-def changes_for(error: Refusal, body: Json) -> Iterator[Change]:
-    """Changes that may get past this refusal of `body`, the likeliest first."""
+def changes_for(error: Refusal, asked: Json, body: Json) -> Iterator[Change]:
+    """Changes that may get past this refusal, the likeliest first. `body` is what was sent."""
     if error.status not in (400, 404, 422) or error.code == "context_length_exceeded":
         return
     said = f"{error.param or ''} {error.said}"
@@ -62,7 +62,7 @@ def changes_for(error: Refusal, body: Json) -> Iterator[Change]:
         if "strict" in said and form.get("json_schema"):
             yield STRICT
         if form:
-            yield _in_prompt("response_format", form)
+            yield _in_prompt("response_format", asked["response_format"])
     if OUT_OF_RANGE.search(said):
         return
     for key in named(body):

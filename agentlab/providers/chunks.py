@@ -82,6 +82,7 @@ class Assembly:
     def __init__(self) -> None:
         self._fields: Json = {}
         self._choices: dict[int, Json] = {}
+        self._numbers: dict[tuple[int, int | None], int] = {}
 
     def add(self, piece: Json) -> None:
         self._fields |= {key: value for key, value in piece.items() if value}
@@ -92,7 +93,7 @@ class Assembly:
             delta = update["delta"] = update.get("delta") or {}
             _merge(choice["message"], {k: v for k, v in delta.items() if k != "tool_calls"})
             for part in delta.get("tool_calls") or ():
-                _add_to_call(choice["message"].setdefault("tool_calls", []), part)
+                self._add_to_call(choice["message"].setdefault("tool_calls", []), part, index)
 
     @property
     def has_ended(self) -> bool:
@@ -102,20 +103,17 @@ class Assembly:
     def completion(self) -> Json:
         return self._fields | {"object": "chat.completion", "choices": [*self._choices.values()]}
 
-
-def _add_to_call(calls: list[Json], part: Json) -> None:
-    """Some providers number no call, or give all the number 0. So a name marks a new call."""
-    ids = [call["id"] for call in calls]
-    if part.get("id") in ids:
-        part["index"] = ids.index(part["id"])
-    elif (part.get("function") or {}).get("name") and (part.get("id") or not part.get("index")):
-        part["index"] = len(calls)
-    elif part.get("index") is None:
-        part["index"] = len(calls) - 1
-    if part["index"] >= len(calls):
-        part |= {"index": len(calls), "id": part.get("id") or new_call_id()}
-        calls.append({"id": part["id"]})
-    _merge(calls[part["index"]], {k: v for k, v in part.items() if k not in ("index", "id")})
+    def _add_to_call(self, calls: list[Json], part: Json, choice: int) -> None:
+        """Some providers number no call, or give all the number 0. So each is numbered anew."""
+        ids, theirs = [call["id"] for call in calls], (choice, part.get("index"))
+        is_named = (part.get("function") or {}).get("name")
+        if part.get("id") in ids:
+            self._numbers[theirs] = ids.index(part["id"])
+        elif theirs not in self._numbers or (is_named and (part.get("id") or theirs[1] is None)):
+            self._numbers[theirs], part["id"] = len(calls), part.get("id") or new_call_id()
+            calls.append({"id": part["id"]})
+        part["index"] = self._numbers[theirs]
+        _merge(calls[part["index"]], {k: v for k, v in part.items() if k not in ("index", "id")})
 
 
 def _merge(whole: Json, part: Json) -> None:

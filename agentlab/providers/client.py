@@ -120,7 +120,7 @@ class OpenAIModel(JsonModel):
                 if error.status in (404, 405) and RESPONSES in causes:  # it has no such API
                     changes.remove(RESPONSES)
                     cause = causes.pop(RESPONSES)
-                change = next((c for c in changes_for(cause, sent) if c not in tried), None)
+                change = next((c for c in changes_for(cause, body, sent) if c not in tried), None)
                 if change is None or error.is_in_reply or len(causes) >= MOST_CHANGES:
                     raise cause from None
                 changes.append(change)

@@ -42,7 +42,6 @@ def provider(monkeypatch):
         server.seen, server.answer = [], lambda body: (200, HELLO)
         server.url = f"http://127.0.0.1:{server.server_address[1]}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        monkeypatch.setattr(OpenAIModel, "spent", 0.0)
         for name, value in {"MODEL": "big", "BASE_URL": f"{server.url}/v1", "API_KEY": KEY}.items():
             monkeypatch.setenv(f"AGENTLAB_{name}", value)
         yield server

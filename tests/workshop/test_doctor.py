@@ -7,9 +7,11 @@ import pytest
 
 from agentlab.course import catalog
 from agentlab.providers import OpenAIModel
+from agentlab.testing import assistant
 from agentlab.workshop.doctor import examine, kernels
 from agentlab.workshop.doctor.finding import Finding
 from agentlab.workshop.workspace import fill
+from tests.providers.stand_ins import PROVIDERS, standing_in
 from tests.workshop.servers import completion, provider
 
 KEY = "sk-not-to-be-shown"
@@ -106,9 +108,10 @@ def test_a_registered_kernel_of_this_environment_needs_no_note(findings, registe
         ((401, {"error": {"message": f"Bad key {KEY}"}}), "key was refused", "AGENTLAB_API_KEY"),
         ((429, {"error": {"code": "insufficient_quota"}}), "no credit", "Add some"),
         (None, "No answer", "AGENTLAB_TIMEOUT"),
+        (completion(""), "no text", "another model"),
         ((200, "a web page"), "not OpenAI's JSON", "AGENTLAB_BASE_URL"),
     ],
-    ids=["wrong key", "no credit", "no answer", "not a model"],
+    ids=["wrong key", "no credit", "no answer", "empty", "not a model"],
 )
 def test_a_real_model_that_fails_is_a_fault(reply, cause, fix, findings):
     with provider(lambda body: reply) as (address, _):
@@ -118,13 +121,29 @@ def test_a_real_model_that_fails_is_a_fault(reply, cause, fix, findings):
     assert KEY not in fault.message
 
 
-def test_a_real_model_is_asked_once_and_never_gets_a_stray_key(findings):
+def test_a_model_that_only_writes_text_is_told_its_labs_and_never_gets_a_stray_key(findings):
     with provider(lambda body: completion("OK")) as (address, seen):
-        [finding] = findings(
+        text, tools, schema, labs = findings(
             "model", AGENTLAB_MODEL="big", AGENTLAB_BASE_URL=address, OPENAI_API_KEY=KEY
         )
-    [headers] = seen
-    assert finding.level == "ok" and KEY not in headers
+    assert [finding.level for finding in (text, tools, schema)] == ["ok", "note", "note"]
+    assert "called no tool" in tools.message and "not JSON" in schema.message
+    can, _, cannot = labs.message.partition("not those of")
+    assert "00" in can and "02" not in can and "02" in cannot and "04" in cannot
+    assert KEY not in "".join(seen)
+
+
+@pytest.mark.parametrize("name", ["anthropic", "openai", "gemini", "deepseek"])
+def test_an_able_model_can_run_every_lab(findings, name):
+    def able(request):
+        if request.tools:
+            return assistant(request)
+        return '{"city": "Lima", "nights": 3}' if "Lima" in request.text else "OK"
+
+    with standing_in(PROVIDERS[name], {name: able}) as server:
+        found = findings("model", AGENTLAB_MODEL=name, AGENTLAB_BASE_URL=server.url)
+    assert [finding.level for finding in found] == ["ok"] * 4, found
+    assert "every lab" in found[-1].message
 
 
 def test_a_key_without_a_model_is_noted(findings):

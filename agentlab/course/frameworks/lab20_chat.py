@@ -1,7 +1,5 @@
 """The sales-training chat: a live widget, with a transcript for readers who cannot run it."""
 
-import re
-import time
 from collections.abc import Callable, Sequence
 from html import escape
 from typing import Any
@@ -11,8 +9,6 @@ from agentlab.course.frameworks.lab20_simulator import SalesCall, Turn
 from agentlab.display import markup
 from agentlab.display.view import View
 
-SECONDS_A_WORD = 0.05
-LONGEST_TYPING = 2.0  # seconds
 NOT_LIVE = "Run this cell in JupyterLab to carry on the call."
 
 
@@ -21,7 +17,7 @@ def sales_chat(new_call: Callable[[Customer], SalesCall], opening: Sequence[str]
     call = new_call(Customer())
     for line in opening:
         call.say(line)
-    rows = [row for turn in call.turns for row in _rows(turn, turn.reply)]
+    rows = [row for turn in call.turns for row in _rows(turn)]
     rows += [("Coach", _tip(call)), ("State", _state(call))]
     return View(
         "\n".join([*(f"{who}: {words}" for who, words in rows), NOT_LIVE]),
@@ -70,18 +66,15 @@ class ChatWidget:
         self._draw()
 
     def _send(self, _: Any) -> None:
-        if not self.box.value.strip():
+        if not (line := self.box.value).strip():
             return
         try:
-            turn = self.call.say(self.box.value)
+            self.call.say(line, lambda so_far: self._draw_transcript(Turn(line, so_far, [])))
         except Exception as error:  # raised in a callback, it would reach only Jupyter's log
+            self._draw_transcript()
             self.problem.value = markup.card(markup.BAD, escape(f"Not sent. {error}"))
             return
         self.box.value = ""
-        ends = [word.end() for word in re.finditer(r"\S+", turn.reply)]
-        for end in ends:
-            self._draw_transcript(typed=end)
-            time.sleep(min(SECONDS_A_WORD, LONGEST_TYPING / len(ends)))
         self._draw()
 
     def _draw(self) -> None:
@@ -92,17 +85,15 @@ class ChatWidget:
         why = "".join(markup.line(escape(f"{g.condition} → {g.action}")) for g in followed)
         self.state.value = markup.card(markup.QUIET, f"<b>{escape(_state(self.call))}</b>{why}")
 
-    def _draw_transcript(self, typed: int | None = None) -> None:
-        """`typed` is how many characters of the last reply to show."""
-        rows = [row for turn in self.call.turns[:-1] for row in _rows(turn, turn.reply)]
-        rows += [row for turn in self.call.turns[-1:] for row in _rows(turn, turn.reply[:typed])]
+    def _draw_transcript(self, *unfinished: Turn) -> None:
+        rows = [row for turn in (*self.call.turns, *unfinished) for row in _rows(turn)]
         # A reversed column stays scrolled to its end.
         style = "max-height:16em;overflow:auto;display:flex;flex-direction:column-reverse"
         self.transcript.value = markup.plain(markup.labelled(rows), style)
 
 
-def _rows(turn: Turn, reply: str) -> list[tuple[str, str]]:
-    return [("You", turn.line), ("Trainer" if PAUSE in turn.followed else "Customer", reply)]
+def _rows(turn: Turn) -> list[tuple[str, str]]:
+    return [("You", turn.line), ("Trainer" if PAUSE in turn.followed else "Customer", turn.reply)]
 
 
 def _tip(call: SalesCall) -> str:

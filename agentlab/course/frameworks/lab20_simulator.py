@@ -1,5 +1,6 @@
 """One practice call: it assembles a way to match, a way to steer and a way to remember."""
 
+import itertools
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -78,8 +79,11 @@ class SalesCall:
     def trust_needed(self) -> int:
         return TRUST_NEEDED[self.customer.difficulty]
 
-    def say(self, line: str) -> Turn:
-        """Play one turn. If anything fails, the call stays as it was."""
+    def say(self, line: str, show: Callable[[str], None] = lambda so_far: None) -> Turn:
+        """Play one turn. If anything fails, the call stays as it was.
+
+        `show` gets the customer's reply so far, each time that the model sends more of it.
+        """
         line = " ".join(line.split())
         if self.outcome:
             raise AgentlabError(f"This call is over ({self.outcome}). Start a new one.")
@@ -93,7 +97,7 @@ class SalesCall:
         change = self._trust_change(followed)
         if CLOSE in followed and self.trust + change >= self.trust_needed:
             followed = [AGREE]
-        reply, size = self._reply(line, followed)
+        reply, size = self._reply(line, followed, show)
         report = f"Seller: {line}\nCustomer: {reply}\nChange in trust: {change:+}"
         tip = "Sold. Now stop selling." if AGREE in followed else self._coach.ask(report, COACHING)
 
@@ -108,7 +112,9 @@ class SalesCall:
         used = {guideline for turn in self.turns for guideline in turn.followed}
         return sum(g.trust for g in followed if g.trust < 0 or g not in used)
 
-    def _reply(self, line: str, followed: list[Guideline]) -> tuple[str, int]:
+    def _reply(
+        self, line: str, followed: list[Guideline], show: Callable[[str], None]
+    ) -> tuple[str, int]:
         brief = self.customer.brief([guideline.action for guideline in followed])
         room = self.cap - tokens_in(prompt(brief, [], line))
         if room < 0:
@@ -116,4 +122,7 @@ class SalesCall:
                 f"The brief and this line pass the cap of {self.cap} tokens. Say less, or raise it."
             )
         messages = prompt(brief, self._fit(list(self._history), room), line)
-        return self._actor.chat(messages).text, tokens_in(messages)
+        stream = self._actor.stream(messages)
+        for so_far in itertools.accumulate(stream):
+            show(so_far)
+        return stream.reply.text, tokens_in(messages)

@@ -52,7 +52,11 @@ class Greenhouse:
             return str(error)
 
     def consult(self, model: Model, messages: Sequence[Any], results: Sequence[Any]) -> Message:
-        """The model's next message, given AG-UI's messages and this run's TOOL_CALL_RESULTs."""
+        """The model's next message, whole."""
+        return model.chat(self.prompt(messages, results), tools=[self.tool]).message
+
+    def prompt(self, messages: Sequence[Any], results: Sequence[Any]) -> list[Message]:
+        """What the model is sent, given AG-UI's messages and this run's TOOL_CALL_RESULTs."""
         history, calls = [system(READINGS + json.dumps(self.state))], {}
         for message in [*messages, *results]:
             for made in getattr(message, "tool_calls", None) or ():
@@ -63,7 +67,7 @@ class Greenhouse:
                 history.append(tool_result(call, str(message.content)))
             elif message.role in ("user", "assistant") and message.content:
                 history.append(Message(message.role, str(message.content)))
-        return model.chat(history, tools=[self.tool]).message
+        return history
 
 
 def pieces_of(reply: Message) -> Iterator[str | ToolCall]:

@@ -11,8 +11,10 @@ from agentlab.core import Model, Request
 from agentlab.mock import cannot
 from agentlab.mock.limits import refusal, unfollowed
 from agentlab.mock.text import sentences
+from agentlab.support.local_server import LOCAL_MODEL
 
-LONGEST_REPLY = 300  # tokens: these calls are made in loops, and a small model may never stop
+# These calls are made in loops, and the local model may never stop. Others may need room to think.
+LONGEST_REPLIES = {LOCAL_MODEL: 300}  # tokens
 JARGON = re.compile(r"(?i)\b(?:rock ?star|ninja|guru|fast-paced|competitive|work hard)\b")
 MONEY = r"(?i)(?:[$€£]|\b(?:USD|EUR|GBP)) ?\d|\dk? ?(?:[$€£]|USD|EUR|GBP|dollars|euros|pounds)"
 # What an advert must say: how a grader spots it, and what an editor writes who does not know it.
@@ -49,7 +51,7 @@ def grade_advert(model: Model, advert: str) -> Grade:
         'is, how to apply and what it pays. Reply with JSON only: {"score": 0, "feedback": "the '
         f'one thing to fix next"}}.\n<advert>{advert}</advert>',
         response_schema=GRADES.json_schema(),
-        max_tokens=LONGEST_REPLY,
+        max_tokens=LONGEST_REPLIES.get(model.name),
     )
     try:
         return GRADES.validate_json(reply)
@@ -61,7 +63,7 @@ def edit_advert(model: Model, advert: str, feedback: str, facts: str) -> str:
     return model.ask(
         "Revise the advert to meet the feedback, using these facts. Reply with the advert only.\n"
         f"<advert>{advert}</advert>\n<feedback>{feedback}</feedback>\n<facts>{facts}</facts>",
-        max_tokens=LONGEST_REPLY,
+        max_tokens=LONGEST_REPLIES.get(model.name),
     )
 
 

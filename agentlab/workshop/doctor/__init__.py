@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from agentlab.core import AgentlabError
-from agentlab.workshop.doctor import installation, kernels, surroundings
+from agentlab.workshop.doctor import installation, kernels, real_model, surroundings
 from agentlab.workshop.doctor.finding import REINSTALL, Finding
 
 
@@ -23,7 +23,7 @@ def examine(folder: Path, port: int) -> Iterator[tuple[str, Finding]]:
         "proxy": surroundings.proxy,
         "kernel": partial(kernels.own, folder),
         "other_kernel": kernels.registered,
-        "model": surroundings.model,
+        "model": real_model.abilities,
     }
     for name, check in checks.items():
         try:

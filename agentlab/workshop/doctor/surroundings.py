@@ -71,17 +71,6 @@ def proxy() -> Iterator[Finding]:
         yield Finding("note", f"A proxy is set ({names}). The mock model bypasses it. {fix}")
 
 
-def model() -> Iterator[Finding]:
-    """A real model that fails is a fault, since a lab's demonstrations would fail with it."""
-    from agentlab.providers import real_model
-
-    if real := real_model():
-        real.ask("Say OK.", max_tokens=16)
-        yield Finding("ok", f"{real.name} answered. Demonstrations use it; checks use the mock.")
-    else:
-        yield Finding("ok", "The mock model: no key, no network.")
-
-
 def _set_among(names: tuple[str, ...]) -> str:
     return ", ".join(
         name for name in sorted(os.environ) if name.upper() in names and os.environ[name]
