@@ -6,6 +6,7 @@ Each exchange is appended as soon as it ends, so a recording that is killed keep
 import json
 import logging
 import os
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +48,7 @@ def read(path: Path) -> tuple[list[Json], bool]:
                 )
                 return entries[1:], True
             line = getattr(error, "lineno", text.count("\n", 0, position) + 1)
-            why = "an exchange needs a `request` and a `response`" if is_json else "it is not JSON"
+            why = "this exchange lacks a part, or has a wrong one" if is_json else "it is not JSON"
             raise AgentlabError(
                 f"The tape {path} is damaged at line {line}: {why}. {AGAIN}"
             ) from None
@@ -85,11 +86,14 @@ def _check_header(header: Json, path: Path) -> None:
 
 def _check(entry: Any) -> None:
     """Raise if replaying this exchange would fail."""
-    load_request(entry["request"])
-    response = entry["response"]
-    load_message(response["choices"][0]["message"])
-    str(entry["request"]["model"] + response["choices"][0]["finish_reason"])
-    sum(response["usage"][f"{kind}_tokens"] for kind in ("prompt", "completion", "total"))
+    request, response = entry["request"], entry["response"]
+    load_request(request)
+    said = [load_message(choice["message"]) for choice in response["choices"]]
+    texts = [request["model"], said[0].role, *(c["finish_reason"] for c in response["choices"])]
+    texts += [text for message in said for call in message.tool_calls for text in astuple(call)]
+    counts = [response["usage"][f"{kind}_tokens"] for kind in ("prompt", "completion", "total")]
+    if {*map(type, texts)} != {str} or {*map(type, counts)} != {int}:
+        raise TypeError
 
 
 def _not_a_tape(path: Path) -> AgentlabError:

@@ -107,3 +107,8 @@ def test_slips_of_cell_order_are_explained_in_a_real_kernel(tmp_path):
     assert "`summarise` is not defined yet" in early[0].data["text/plain"]
     assert "defined in 2 places" in twice[0].data["text/plain"]
     assert unrelated[0].ename == "NameError"
+
+
+@pytest.mark.parametrize("lab", catalog.all_labs(), ids=lambda lab: lab.id)
+def test_every_lab_has_the_general_model(lab):
+    assert "Ada" in Session(lab).model().ask("I'm Ada. What is my name?")

@@ -110,10 +110,10 @@ def read_shape(data: bytes, shape: type[S], needs: str) -> tuple[Json, S]:
         raise BadRequest(f"The body is not JSON ({error}). Send one JSON object.") from None
     if not isinstance(body, dict):
         raise BadRequest(f"The body is not a JSON object. Send one with {needs}.")
-    return body, _as_shape(body, shape)
+    return body, as_shape(body, shape)
 
 
-def _as_shape(body: Json, shape: type[S]) -> S:
+def as_shape(body: Json, shape: type[S]) -> S:
     try:
         return shape.model_validate(body)
     except ValidationError as error:
@@ -126,7 +126,7 @@ def check_for(model: Model, body: Json) -> None:
         with suppress(LookupError, TypeError, AttributeError):
             if load_request(body).tokens:
                 return
-    checked = _as_shape(body, Body)
+    checked = as_shape(body, Body)
     for number, turn in enumerate(checked.messages):
         _check_turn(turn, f"messages[{number}]")
     _check_options(checked)
