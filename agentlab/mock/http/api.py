@@ -83,7 +83,8 @@ def _call(offer: Offer, api: Api, data: bytes, path: str) -> Response:
         first = next(exchange)  # until the reply begins, a failure can still have its own status
     except ModelError as error:
         return refusal(error, path, _is_virtual(model))
-    return Response(200, _stream(api, asked, body, _resumed(first, exchange)))
+    events = _stream(api, asked, body, _resumed(first, exchange))
+    return Response(200, _all_at_once(events) if _is_virtual(model) else events)
 
 
 def _resumed(first: Json, exchange: Exchange) -> Exchange:
@@ -98,6 +99,15 @@ def _stream(api: Api, asked: Json, body: Json, exchange: Exchange) -> Generator[
         if error.code == "stream_dropped":
             raise ConnectionAbortedError from None  # the client must see the connection break
         yield api.error_event(error)
+
+
+def _all_at_once(events: Iterator[str]) -> Generator[str, None, None]:
+    """In virtual time nothing waits, and one write is much quicker than one for each word."""
+    gathered: list[str] = []
+    try:
+        gathered.extend(events)
+    finally:
+        yield "".join(gathered)
 
 
 def _is_virtual(model: Model) -> bool:
