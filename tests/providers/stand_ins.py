@@ -6,6 +6,7 @@ mock. The behaviour comes from the providers' documentation and from errors that
 
 import itertools
 import json
+import re
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -208,8 +209,9 @@ class Handler(BaseHTTPRequestHandler):
             response = api.refusal(error)
         if isinstance(response.content, str):
             return response.status, json.loads(response.content)
-        events = [event.partition("data: ")[2] for event in response.content]
-        return 200, [json.loads(event) for event in events if event.strip() != "[DONE]"]
+        return 200, list(
+            map(json.loads, re.findall(r"(?m)^data: (\{.*)", "".join(response.content)))
+        )
 
     def log_message(self, *args):
         pass

@@ -46,8 +46,8 @@ def test_demonstrations_run_on_every_provider(lab, tmp_path):
     summary = json.loads(path.read_bytes())
     plain = summary["plain"]
     for provider, seen in summary.items():
-        assert seen["errors"] == plain["errors"], provider
-        assert len(seen["replies"]) == len(plain["replies"]), provider
+        assert seen["replies"] and not seen["errors"], provider
+        assert seen["replies"] == plain["replies"] or plain["is random"], provider
     assert {need for need in NEEDED_BY if plain[need]} == {
         need for need, labs in NEEDED_BY.items() if lab.id in labs
     }

@@ -13,8 +13,8 @@ from agentlab.workshop.doctor.finding import Finding
 TOOLS, SCHEMA = "tool calls", "JSON"
 # A test holds this against the requests that each lab's demonstrations send.
 NEEDED_BY = {
-    TOOLS: {"01", "02"},
-    SCHEMA: {"01", "04"},
+    TOOLS: {"01", "02", "03", "11", "13", "15", "18", "19", "21", "22", "23", "24", "29", "30"},
+    SCHEMA: {"01", "04", "05", "07", "14"},
 }
 TRIP = {
     "type": "object",
