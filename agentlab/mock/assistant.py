@@ -22,6 +22,7 @@ from agentlab.mock.limits import (
     without_caveat,
 )
 from agentlab.mock.reading import (
+    CORRECTION,
     DO_NOT_KNOW,
     closest,
     is_question,
@@ -55,6 +56,7 @@ ASKS_ABOUT_ME = re.compile(
     r"(?:introduce|describe|about) yourself|are you (?:an? )?(?:real|human|mock|model|ai))\b"
 )
 GREETING = re.compile(r"(?i)^\W*(?:say )?(?:hi|hello|hey|good (?:morning|afternoon|evening))\b")
+HOW_ARE_YOU = re.compile(r"(?i)\bhow are you\W*$")
 SMALL_TALK = re.compile(r"(?i)\bhow are you\b|\b(?:very|so) much\b|\ba lot\b")
 STATEMENT = re.compile(
     r"(?i)^(?:\w+[,!] )?(?:i|my|our|we|remember|call me)\b(?! (?:need|want|would|wonder)\b|['’]d)"
@@ -95,7 +97,7 @@ def _answer(request: Request) -> Answer | str:
 def _converse(request: Request) -> str:
     prompt, context = task_of(request), teams.context_of(request)
     said = sentences(prompt)
-    questions = [s for s in said if is_question(s) and unfollowed(s, GREETING, SMALL_TALK)]
+    questions = [s for s in said if is_question(s) and not HOW_ARE_YOU.search(s)]
     if ASKS_SUMMARY.search(prompt) or (context and ASKS_REPORT.search(prompt)):
         return _summary(request, prompt)
     if context and _is_summary_job(request):
@@ -106,6 +108,7 @@ def _converse(request: Request) -> str:
         answers = _answers(request, questions[-MOST_QUESTIONS:])
         commands = [s for s in said if is_request(s) and not (is_question(s) or directives_in(s))]
         left = unfollowed(" ".join(questions[:-MOST_QUESTIONS] + commands), "answer")
+        left += teams.job_of(request)
         return answers if is_refusal(answers) else answers + caveat(left)
     if _is_summary_job(request):
         return _summary(request, prompt)
@@ -126,8 +129,13 @@ def _is_statement(sentence: str) -> bool:
 
 def _answers(request: Request, questions: list[str]) -> str:
     facts, doubts = [], []
+    # Nothing that came before "Sorry, that is wrong" is certain.
+    said = enumerate(request.messages[:-1])
+    corrected = max(
+        (n for n, m in said if m.role == "user" and CORRECTION.search(m.content)), default=0
+    )
     for question in map(_topic, questions):
-        if fact := recall(question, request.messages):
+        if fact := recall(question, request.messages[corrected:]):
             facts.append(fact)
         elif near := closest(question, request.messages):
             doubts.append(f'I don\'t know. The nearest fact that I have is: "{near}"')

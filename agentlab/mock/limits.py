@@ -42,11 +42,15 @@ FILLER = frozenset(
 TOKEN = re.compile(r"\d+(?:[.,]\d+)*(?![^\W_])|[^\W_]+|[%<>=≤≥≠+*/^×÷$€£¥]")
 NOT = re.compile(r"(?i)\b(?:can['’]t|cannot|won['’]t)\b|n['’]t\b")
 NEGATIONS = ("not", "no", "never", "without")
+COMPARISON = (
+    r"(?:high|low|larg|small|bigg|cheap|long|short|old|young|fast|slow|earli)(?:er|est)"
+    r"|most|least|best|worst"
+)
 # Words that turn a question into another one, whatever it is about.
 DECISIVE = re.compile(
     rf"(?i){'|'.join(NEGATIONS)}|nor|except|exclud\w+|besides|apart|unless|if|only|but|or|instead"
-    r"|than|more|less|fewer|most|least|(?:high|low|larg|small|bigg|cheap|long|short)(?:er|est)"
-    r"|best|worst|above|below|over|before|after|since|until|ago|last|next|previous|per|each|every"
+    rf"|than|more|less|fewer|{COMPARISON}"
+    r"|above|below|over|before|after|since|until|ago|last|next|previous|per|each|every"
     r"|average|why|twice|half|add|subtract|multiply|divide|\d.*|[%<>=≤≥≠^]"
 )
 CAVEAT = "\n\nThis is only part of an answer."

@@ -25,6 +25,12 @@ COMMANDS = (
 COMMAND = re.compile(rf"(?i)(?:(?:and|then|also|now|please),? ){{0,3}}(?:{COMMANDS})\b")
 YES_OR_NO = re.compile(r"(?i)\W*(?:is|are|am|was|were|do|does|did|has|have)\b")
 NEGATED = re.compile(r"(?i)\b(?:not|never|no)\b|n['’]t\b")
+CORRECTION = re.compile(r"(?i)\b(?:actually|sorry|wrong|mistake|correction|instead|forget)\b")
+# A fact with one of these is about the past, a wish or a doubt, unless the question has it too.
+HEDGE = re.compile(
+    r"(?i)\b(?:used to|no longer|formerly|previously|once|"
+    r"wants?|wish|hope|plan|would|might|maybe|if)\b"
+)
 # How a question opens, and what a fact needs in order to answer it.
 NEEDS = {
     r"\bwhere\b": r"\b(?:in|at|on|near|from|to|under|behind|by|for)\b|(?-i: [A-Z][a-z])",
@@ -62,6 +68,7 @@ def recall(question: str, messages: Sequence[Message]) -> str | None:
         fact
         for share, fact in _matches(question, messages)
         if share == 1 and all(re.search(need, fact, re.IGNORECASE) for need in needs)
+        if not _is_hedged(fact, question) and not _is_reversed(fact, question)
     ]
     if not YES_OR_NO.match(question):  # "What do I like?" is not answered by a dislike
         is_negated = bool(NEGATED.search(question))
@@ -82,6 +89,21 @@ def is_question(sentence: str) -> bool:
 def is_request(sentence: str) -> bool:
     """A question or a command."""
     return is_question(sentence) or bool(COMMAND.match(sentence))
+
+
+def _is_hedged(fact: str, question: str) -> bool:
+    """ "I used to live in Rome" and "I lived in Rome" do not say where I live."""
+    if re.search(r"(?i)\bdid\b", question):
+        return False
+    past = {f"{word.removesuffix('e')}ed" for word in words(question)} - set(words(question))
+    is_past = re.search(r"(?i)\bdo(?:es)?\b", question) and past & set(words(fact))
+    return bool(is_past or keywords(" ".join(HEDGE.findall(fact))) - keywords(question))
+
+
+def _is_reversed(fact: str, question: str) -> bool:
+    """ "Tom manages Ann" does not say who manages Tom."""
+    asked = re.match(r"(?i:who) (?!is\b|was\b|has\b)(\w+) ([A-Z]\w+)", question)
+    return bool(asked and f"{asked[2]} {asked[1]}" in fact)
 
 
 def _matches(question: str, messages: Sequence[Message]) -> list[tuple[float, str]]:

@@ -6,11 +6,12 @@ from dataclasses import replace
 
 from agentlab.core import Request, ToolSpec
 from agentlab.mock.assistant import assistant
+from agentlab.mock.limits import without_caveat
 from agentlab.mock.reading import is_request
 from agentlab.mock.role import Answer, Role, play
 from agentlab.mock.skills import task_of
-from agentlab.mock.skills.choosing import fitting_tool
-from agentlab.mock.skills.planning import clauses
+from agentlab.mock.skills.choosing import fitting_tool, topics, vocabulary
+from agentlab.mock.skills.planning import clauses, plan
 from agentlab.mock.skills.steps import task_position, without_form
 
 __all__ = ["calls_added_tools", "play_part"]
@@ -26,23 +27,40 @@ def calls_added_tools(role: Role, is_own: Callable[[ToolSpec], object] = lambda 
             return role(request)
         task = task_of(request)
         parts = clauses(without_form(task)[0])
-        theirs = [part for part in parts if fitting_tool(part, tools) in added]
-        if not theirs:
+        fits = {part: tool for part in parts if (tool := _added_for(part, tools, added))}
+        if not fits:
             return role(request)
-        if not any(is_request(part) for part in parts if part not in theirs):
+        side = play_part(assistant, replace(request, response_schema=None), "\n".join(fits), added)
+        # The role keeps whatever a part says besides what the added tool accounts for.
+        rest = {
+            part: _without(part, tool) if plan(part, [tool]).left else ""
+            for part, tool in fits.items()
+        }
+        if not any(rest.get(part, is_request(part)) for part in parts):
             return play_part(assistant, request, task, added)
-        side = play_part(
-            assistant, replace(request, response_schema=None), "\n".join(theirs), added
-        )
         if side.tool_calls:
             return side
-        for part in theirs:
-            task = task.replace(part, "", 1)
+        for part, kept in rest.items():
+            task = task.replace(part, kept, 1)
         own = play_part(role, request, task, [t for t in request.tools if t not in added])
-        is_prose = not own.tool_calls and request.response_schema is None
-        return replace(own, text=f"{own.text}\n{side.text}") if is_prose else own
+        if own.tool_calls or request.response_schema is not None:
+            return own
+        body = without_caveat(own.text)
+        return replace(own, text=f"{body}\n{without_caveat(side.text)}{own.text[len(body) :]}")
 
     return sharing
+
+
+def _added_for(part: str, tools: list[ToolSpec], added: list[ToolSpec]) -> ToolSpec | None:
+    """The added tool that fits best, or one whose name the part has beside the role's own work."""
+    if (best := fitting_tool(part, tools)) in added:
+        return best
+    named = topics(part) - (vocabulary(best) if best else set())
+    return fitting_tool(part, [tool for tool in added if named & topics(tool.name)])
+
+
+def _without(part: str, tool: ToolSpec) -> str:
+    return " ".join(word for word in part.split(" ") if not topics(word) & topics(tool.name))
 
 
 def play_part(role: Role, request: Request, task: str, tools: Sequence[ToolSpec]) -> Answer:

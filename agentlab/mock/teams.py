@@ -5,16 +5,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from agentlab.core import Message, Request
-from agentlab.mock.directives import CONTEXT, directives_in
-from agentlab.mock.limits import is_refusal
+from agentlab.mock.directives import CONTEXT, DIRECTIVE, directives_in
+from agentlab.mock.limits import is_refusal, unfollowed
 from agentlab.mock.reading import is_request
 from agentlab.mock.role import Answer
 from agentlab.mock.skills import call_to, steps_of, task_of
 from agentlab.mock.skills.choosing import topics
 from agentlab.mock.skills.steps import CREW_FORM, without_form
+from agentlab.mock.text import sentences
 
 DELEGATE = "delegate_work_to_coworker"
 CANDIDATES = re.compile(r"\[('\w+'(?:, '\w+')*)\]")
+USUAL_ORDER = re.compile(r"^You are |^Solve tasks|\b[A-Z]{4,}\b")
 SAYS_WHEN_DONE = re.compile(r"\b([A-Z]{4,20})\W{0,2} when [^.\n]{0,40}(?:complete|done|finished)")
 
 
@@ -45,6 +47,14 @@ def users_task(request: Request) -> str:
 
 def context_of(request: Request) -> list[str]:
     return [message.content for message in request.messages if message.name == CONTEXT]
+
+
+def job_of(request: Request) -> list[str]:
+    """The words of what a team's member is told to do with a colleague's message."""
+    first, last = request.messages[0], request.messages[-1]
+    orders = sentences(first.content) if first.role == "system" and last.name == CONTEXT else []
+    own = (order for order in orders if not USUAL_ORDER.search(order))
+    return unfollowed(" ".join(own), DIRECTIVE, "answer question user")
 
 
 def coworkers(request: Request) -> list[str]:

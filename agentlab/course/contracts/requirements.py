@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from agentlab.course.contracts.quantities import Quantity, quantities
 from agentlab.course.contracts.search import is_title, sentences_of
+from agentlab.mock.limits import unfollowed
 
 Outcome = tuple[bool | None, str]  # whether the quote meets it (None: cannot tell), and why
 
@@ -23,6 +24,7 @@ PROVISO = (
     r"(?i)\b(?:unless|except|excluding|if|when|whenever|provided|otherwise|instead|other than)\b"
     r"|\bonly\b(?! with)|\b(?:days?|weeks?|months?|years?|notice),? or (?!more|less|longer|fewer)"
 )
+USUAL_TERMS = "notice written prior advance fees paid total time each per or more less"
 NEGATIVE = r"\b(?:not|never|no)\b"
 
 
@@ -95,7 +97,7 @@ def _limit(part: str) -> Condition | None:
         len(limits) != 1
         or not bound
         or (least and most)
-        or re.search(NEGATIVE, text[: bound.start()])
+        or re.search(NEGATIVE, f"{text[: bound.start()]} {text[bound.end() :]}")
     ):
         return None
     limit, is_notice = limits[0], "notice" in text
@@ -113,6 +115,9 @@ def _limit(part: str) -> Condition | None:
             return False, f"The clause states no {kind}; the policy requires {wanted}."
         found = _most_relevant(comparable, text, quote.lower())
         met = found.value >= limit.value if least else found.value <= limit.value
+        counted_from = " ".join(re.findall(r"\b(?:of|after|from|before) (.*)", text[limit.end :]))
+        if met and (left := unfollowed(counted_from, USUAL_TERMS, quote)):
+            return None, f'the clause says {found.text}, but nothing of "{" ".join(left)}".'
         return met, f"The clause says {found.text}; the policy requires {wanted}."
 
     tail = " of notice" if is_notice else " of fees" if "fees" in text else ""
@@ -152,6 +157,8 @@ def _law(part: str) -> Condition | None:
     wanted = not re.search(NEGATIVE, part)
 
     def test(quote: str) -> Outcome:
+        if re.search(r"\bexcept\b[^.]{0,200}\blaws? of (?:the )?[A-Z]", quote):
+            return None, "the clause makes an exception for another law."
         # A place named only for its courts does not count.
         law = re.split(
             r"(?i)[.;,] (?=[^.;,]*\b(?:courts?|venue|arbitrat\w+)\b)| and (?:the courts|venue)",

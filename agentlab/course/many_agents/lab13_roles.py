@@ -10,12 +10,20 @@ from agentlab.mock import Answer, Fault, Role, cannot, play
 from agentlab.mock.assistant import assistant
 from agentlab.mock.directives import DIRECTIVE
 from agentlab.mock.faults import fault, server_error
-from agentlab.mock.limits import caveat, is_refusal, refusal, unfollowed, without_caveat
+from agentlab.mock.limits import (
+    caveat,
+    is_refusal,
+    not_followed,
+    refusal,
+    unfollowed,
+    without_caveat,
+)
 from agentlab.mock.reading import NEGATED
 from agentlab.mock.sharing import calls_added_tools
 from agentlab.mock.skills import call_to, structured
 from agentlab.mock.skills.steps import without_form
-from agentlab.mock.teams import DELEGATE, ask_around, coworkers, delegate
+from agentlab.mock.teams import DELEGATE as DELEGATE
+from agentlab.mock.teams import ask_around, coworkers, delegate
 from agentlab.mock.text import keywords
 
 HOST, MANAGER = "mock-host", "mock-kitchen-manager"
@@ -32,7 +40,8 @@ DISLIKES = re.compile(rf"{NEGATED.pattern}|\b(?:hates?|dislikes?|avoids?|allergi
 # What a task may say that asks for nothing but a dish's facts or its card.
 USUAL_WORDS = (
     "research search find look up out write written create make produce menu card dish blurb fact "
-    "note kitchen supplier allergen price use using based finding information researcher found"
+    "note kitchen supplier allergen price use using based finding information researcher found "
+    "including"
 )
 
 
@@ -79,11 +88,13 @@ def taster(request: Request) -> Answer | str:
     options = re.findall(r"(?m)^- ([^:\n]+): (.+)", request.text)
     if not options:
         raise cannot("a taster needs dishes to choose from, each as '- name: description'.")
+    if left := re.findall(r"(?i)\b(?:worst|least|against|cheapest)\b", _task(request)):
+        raise cannot(f"a taster votes for what it likes. {not_followed(left)}")
     who = request.messages[0].content
     clauses = [DISLIKES.split(clause, maxsplit=1) for clause in re.split(r"[.,\n]|\bbut\b", who)]
     likes = keywords(" ".join(clause[0] for clause in clauses))
     dislikes = keywords(" ".join(" ".join(clause[1:]) for clause in clauses))
-    scores = {
+    scores: dict[str, int] = {
         dish: len(said & likes)
         for dish, about in options
         if not (said := keywords(f"{dish} {about}") - keywords("dish")) & dislikes

@@ -24,7 +24,7 @@ from agentlab.mock.skills import call_to, choose_tool, fill, steps_of, structure
 from agentlab.mock.skills.choosing import ACTIONS, parameters_of, topics
 from agentlab.mock.skills.mentions import mentions_in
 from agentlab.mock.skills.steps import without_form
-from agentlab.mock.text import sentences
+from agentlab.mock.text import COUNT, sentences
 
 NAMES = ("Amara", "Bruno", "Chen", "Dagny", "Emeka", "Farah", "Goran", "Hana", "Ines", "Jonas")
 DATES = tuple(f"2031-05-{day}" for day in range(12, 19))
@@ -33,6 +33,9 @@ SEATS = (2, 2, 4, 4, 6, 8)
 FREE_TABLE = re.compile(r"(?i)\btable (\d+) is free")
 REFERENCE = re.compile(r"\bR-\d+")
 ABOUT_A_TABLE = re.compile(r"(?i)\b(?:tables?|book\w*|reserv\w+)\b")
+DETAIL = re.compile(
+    rf"(?i)\d[-:/]\d\d|\d ?[ap]m\b|\b(?:for|that|it) {COUNT}|\b{COUNT} (?:people|guests|of us)"
+)
 ONLY_ASKS = re.compile(r"(?i)\b(?:is|are) there\b|\bdo you have\b|\bfree\b|\bavailab")
 BOOKS = re.compile(r"(?i)\b(?:book|reserve)\b")
 WISH_WORDS = (
@@ -167,15 +170,18 @@ def host(request: Request) -> Answer | str:
 def _left_out(wish: str) -> tuple[list[str], list[str]]:
     """The words that rule a booking out, and the other words that it would leave unanswered.
 
-    Only sentences with a figure, and questions, are read: the rest may be the learner's own orders.
+    The task may hold the learner's own orders too, so only sentences with the guest's details,
+    and questions, are read.
     """
-    parts = sentences(re.sub(r":\s", "\n", wish))
-    read = "\n".join(part for part in parts if re.search(r"\d", part) or is_question(part))
-    mentions = mentions_in(read)
+    parts = sentences(re.sub(r':\s|\s-\s|["“”()]', "\n", wish))
+    details = "\n".join(part for part in parts if DETAIL.search(part))
+    mentions = mentions_in(details)
     firsts = {m.kind: m.text for m in reversed(mentions)}  # a second date or time is left over
-    left = unfollowed(read, WISH_WORDS, *firsts.values())
-    actions = [word for word in left if topics(word) & ACTIONS]
-    return decisive(left) + actions, left
+    left = unfollowed(details, WISH_WORDS, *firsts.values())
+    numbers = {mention.text for mention in mentions if mention.kind == "number"}
+    blocking = [w for w in left if decisive([w]) or topics(w) & ACTIONS or w in numbers]
+    questions = (part for part in parts if is_question(part) and not DETAIL.search(part))
+    return blocking, left + unfollowed(" ".join(questions), WISH_WORDS)
 
 
 def _next_step(request: Request, wants_booking: bool) -> Answer | str:

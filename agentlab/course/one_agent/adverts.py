@@ -26,6 +26,7 @@ ESSENTIALS = {
     "how to apply": (r"(?i)\bapply (?:at|to|by)\b|\w@\w", "A true ninja will find us."),
     "what it pays": (MONEY, "We offer a competitive salary."),
 }
+LOOKS_FOR = dict(zip(ESSENTIALS, ("“based in”", "“apply to”", "a sum of money"), strict=True))
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,9 @@ def advert_grader(request: Request) -> str:
     advert = _tagged("advert", request)
     problems = [f"Cut the jargon: “{found[0]}”."] if (found := JARGON.search(advert)) else []
     problems += [
-        f"Say {what}." for what, (sign, _) in ESSENTIALS.items() if not re.search(sign, advert)
+        f"Say {what}. (The mock looks for {LOOKS_FOR[what]}.)"
+        for what, (sign, _) in ESSENTIALS.items()
+        if not re.search(sign, advert)
     ]
     return json.dumps({"score": 10 - 2 * len(problems), "feedback": [*problems, "None."][0]})
 
@@ -80,6 +83,7 @@ def advert_grader(request: Request) -> str:
 def advert_editor(request: Request) -> str:
     """Does what the feedback asks and no more. Where the facts are silent, it pads."""
     parts, feedback = sentences(_tagged("advert", request)), _tagged("feedback", request).lower()
+    feedback = feedback.partition("(the mock")[0]
     if left := unfollowed(feedback, JARGON, "cut remove jargon say none", *ESSENTIALS):
         return refusal(left, can=f"cut jargon, or say {', '.join(ESSENTIALS)}")
     if "jargon" in feedback:

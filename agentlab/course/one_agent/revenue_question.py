@@ -36,7 +36,9 @@ class Question:
 
 def read(text: str) -> Question:
     years, is_growth = sorted(set(YEAR.findall(text))), bool(GROWTH.search(text))
-    if len(years) == 1 and is_growth:
+    if len(years) == 1 and is_growth and re.search(rf"(?i)\bfrom {years[0]}", text):
+        years.append(str(int(years[0]) + 1))
+    elif len(years) == 1 and is_growth:
         years.insert(0, str(int(years[0]) - 1))
     if not 1 <= len(years) <= 2 or not REVENUE.search(text):
         return Question([], "", False, text, unfollowed(text, YEAR, REVENUE, ASKING))

@@ -45,6 +45,14 @@ ACTIONS = {
         "close approve"
     )
 }
+# So does one whose description opens with any verb but these, as in "Mark a loan as returned".
+OPENING_VERB = re.compile(r"(?m)^(\w+) (?:an?|the|one|some|all) ")
+READING = keywords(
+    "get return find search check list fetch retrieve read show give tell say count calculate "
+    "compute convert suggest recommend evaluate ask describe provide report query "
+    "add multiply subtract divide raise"
+)
+ASKS_ABOUT = re.compile(r"(?i)\W*(?:was|were|has|have|did|when|why|who|how|should)\b")
 SIGNS = {"+": "add", "-": "subtract", "/": "divide"}  # any other sign multiplies
 SIGN = re.compile(r"(?<=[\d)])(?: ?[+*×] ?| (?:[-/]|times) |/(?!\d{1,2}/|\d{4}\b))(?=[\d(])")
 
@@ -59,8 +67,11 @@ def fitting_tool(task: str, tools: Sequence[ToolSpec]) -> ToolSpec | None:
     wanted = topics(task)
 
     def is_justified(tool: ToolSpec) -> bool:
-        if action := action_of(tool):
-            return action in wanted
+        if verbs := action_of(tool):
+            # "Was it renewed?" and "I renewed it" do not ask for a renewal.
+            said = (word for word in words(spelled_out(task)) if not word.endswith("ed"))
+            asked = {ONE_WORD.get(word, word) for word in keywords(" ".join(said))}
+            return bool(asked & verbs) and not ASKS_ABOUT.match(task)
         # "The population of the city" is not about the weather in a city.
         weak = topics(" ".join(parameters_of(tool))) - topics(tool.name)
         if not {"query", "q", "question", "topic"} & set(words(" ".join(parameters_of(tool)))):
@@ -70,10 +81,16 @@ def fitting_tool(task: str, tools: Sequence[ToolSpec]) -> ToolSpec | None:
     return best_for(wanted, [tool for tool in tools if is_justified(tool)])
 
 
-def action_of(tool: ToolSpec) -> str:
-    """What a tool does, if it is one of ACTIONS."""
-    verb = topics(" ".join(words(tool.name)[:1])) & ACTIONS
-    return "" if is_handoff(tool) else min(verb, default="")
+def action_of(tool: ToolSpec) -> set[str]:
+    """The verbs that ask for a tool that changes something. Empty for one that only reads."""
+    named = " ".join(words(tool.name)[:1])
+    opening = OPENING_VERB.search(tool.description[:300])
+    described = (
+        keywords(opening[1]) - READING if opening and not keywords(named) & READING else set()
+    )
+    if is_handoff(tool) or not (topics(named) & ACTIONS or described or named == "return"):
+        return set()
+    return {ONE_WORD.get(verb, verb) for verb in keywords(named) | described}
 
 
 def is_handoff(tool: ToolSpec) -> bool:

@@ -35,6 +35,7 @@ ASKING = (
 )
 WHETHER = re.compile(r"(?i)\b(?:me|check|know|see|out) (?:if|whether)\b")
 JOINS = re.compile(r", |,? and (?:in |for )?")
+AUTHORS = keywords("author artist person name user query day date time deadline")
 BACKWARDS = re.compile(r"\d (from|into) \d")  # "subtract 3 from 10" gives its values in reverse
 MOST_CLAUSES, LONGEST_TASK = 30, 20_000
 
@@ -78,6 +79,7 @@ def left_out(text: str, calls: Sequence[Call]) -> list[str]:
     values = [value for _, filled in calls for value in _values(filled.value)]
     unused = [str(value).lower() for value in values]
     reversed_order = BACKWARDS.findall(text) if not any(isinstance(v, str) for v in values) else []
+    reversed_order += [phrase for tool, _ in calls for phrase in _wrong_way(text, tool)]
     text = spelled_out(text)
     for mention in mentions_in(text):
         if said := spellings(mention) & set(unused):
@@ -88,7 +90,8 @@ def left_out(text: str, calls: Sequence[Call]) -> list[str]:
     known += ["% by" for value in known if "divide" in value or "multiply" in value]
     known += [" ".join(NEGATIONS) for value in values if value is False]
     about = [word for tool, _ in calls for word in words(_all_about(tool)) if word.isalpha()]
-    meant = topics(" ".join(about + known)) - ACTIONS | {action_of(tool) for tool, _ in calls}
+    meant = topics(" ".join(about + known)) - ACTIONS
+    meant = meant.union(*(action_of(tool) for tool, _ in calls))
     known += [word for word in about if word not in NEGATIONS]
     left = unfollowed(text, DIRECTIVE, WHETHER, ASKING, " ".join(known))
     return [word for word in left if not topics(word) & meant] + reversed_order
@@ -155,7 +158,8 @@ def _filled(tool: ToolSpec, text: str, background: Sequence[str]) -> Filled:
     """Words that nothing else explains can be the one name that is needed: "a wine for trout"."""
     alone, verb = fill(tool.parameters, text), text.lstrip().partition(" ")[0]
     is_verb = topics(verb) & vocabulary(tool) or verb.lower() in ASKING.split()
-    if is_verb and verb in _values(alone.value):  # its capital letter passed for a name's
+    names = (v for v in _values(alone.value) if isinstance(v, str) and v.istitle())
+    if is_verb and any(name.startswith(verb) for name in names):  # its capital is not a name's
         text = text.replace(verb, verb.lower(), 1)
         alone = fill(tool.parameters, text)
     filled = fill(tool.parameters, text, background)
@@ -188,10 +192,29 @@ def _could_mislead(left: Sequence[str], text: str, tool: ToolSpec) -> bool:
         for word in mention.text.split()  # not a sentence's first word, or "Paris, France"
     }
     units = set(re.findall(r"\d ?([^\W\d]+)", text))
-    if decisive(left) or (values | units) & set(left) or topics(" ".join(left)) & ACTIONS:
+    if (
+        decisive(left)
+        or _wrong_way(text, tool)
+        or (values | units) & set(left)
+        or topics(" ".join(left)) & ACTIONS
+    ):
         return True
     shared = topics(text) & vocabulary(tool)
     return not shared & topics(tool.name) and len(shared) <= len(keywords(" ".join(left)))
+
+
+def _wrong_way(text: str, tool: ToolSpec) -> list[str]:
+    """ "to Celsius" for a tool that goes from Celsius, or "by Shelley" for one with no author."""
+    if not keywords(_all_about(tool)) & AUTHORS and (by := re.search(r"\bby [A-Z]\w+", text)):
+        return [by[0]]
+    ways = re.findall(r"\b(\w+) to (?=(\w+))", " ".join(words(f"{tool.name} {tool.description}")))
+    said = keywords(text)
+    return [
+        found[0]
+        for found in re.finditer(r"(?i)\b(?:(to|into)|in) (\w+)\b(?! to\b| into\b)", text)
+        for source, target in ways
+        if keywords(found[2]) & keywords(source) and (found[1] or keywords(target) & said)
+    ]
 
 
 def _all_about(tool: ToolSpec) -> str:

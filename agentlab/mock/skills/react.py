@@ -107,7 +107,7 @@ def _from_line(line: tuple[str, str, str], task: str, texts: set[str]) -> ToolSp
         types = {n: {"type": "number" if n in numbers else "string"} for n in names}
         return {"type": "object", "properties": types, "required": required}
 
-    missing = set(fill(schema(numbers, names), task).missing)
+    missing = set(fill(schema(numbers, names), task).missing) - {"title", "name", "text", "city"}
     still_missing = set(fill(schema(numbers ^ missing, names), task).missing)
     required = [n for n in names if n not in still_missing or n in names[:1]]
     return ToolSpec(name, description, schema(numbers ^ (missing - still_missing), required))

@@ -4,11 +4,14 @@ import json
 import re
 
 from agentlab.core import Request
+from agentlab.mock.limits import COMPARISON, not_followed
 from agentlab.mock.role import Answer, cannot
 from agentlab.mock.skills.filling import check_schema, fill
 from agentlab.mock.skills.steps import steps_of, task_of, without_form
 from agentlab.mock.skills.tool_use import background_of, left_blank
 from agentlab.support.schemas import schema_problems
+
+SELECTS = re.compile(rf"(?i)\b(?:the (?:{COMPARISON}|last|second)|except|excluding)\b")
 
 
 def structured(request: Request, prose: str) -> Answer:
@@ -22,6 +25,9 @@ def structured(request: Request, prose: str) -> Answer:
     if not schema or schema == {"type": "object"}:
         return Answer(json.dumps({"answer": prose}, ensure_ascii=False))
     results = [step.result for step in reversed(steps_of(request)) if not step.failed]
+    order = re.split(r"[:.?\n]", without_form(task_of(request))[0], maxsplit=1)[0]
+    if not results and (left := SELECTS.findall(order)):
+        raise cannot(f"it copies values, and cannot choose among them. {not_followed(left)}")
     text = "\n".join([*results, *without_form(task_of(request))])
     filled = fill(schema, text, background_of(request), prose)
     note = f"Nothing gave a value for: {', '.join(filled.missing)}."

@@ -7,8 +7,11 @@ from agentlab.core import Request
 from agentlab.course.many_agents.code_review.analysis import RULES, WORST_FIRST, Code, Flaw, analyse
 from agentlab.course.many_agents.code_review.briefing import Briefing, read
 from agentlab.mock import Answer, cannot
+from agentlab.mock.limits import caveat, unfollowed
 
 NO_CODE = "I was sent no code, and I cannot open files. Put the listing in the task."
+LOOK_FOR = re.compile(r"(?i)\b(?:(?:review|check|look)(?: \S{1,60}){0,3} for|find) ([^.\n]{1,200})")
+ANYTHING = "all any every problem issue flaw code file"
 ALREADY_REPORTED = re.compile(r"(?i)already reported.*((?:\n- .*)+)")
 
 
@@ -16,7 +19,11 @@ def code_expert(request: Request) -> Answer:
     if request.response_schema is not None:
         raise cannot("mock-code-expert writes text. Ask it for bullets, not for a typed output.")
     briefing = read(request)
-    return Answer(review(briefing), directives=_recognised(briefing))
+    # With no area that it knows, it runs every rule, and says what it did not look for.
+    left = (
+        [] if briefing.areas else unfollowed(" ".join(LOOK_FOR.findall(briefing.prose)), ANYTHING)
+    )
+    return Answer(review(briefing) + caveat(left), directives=_recognised(briefing))
 
 
 def review(briefing: Briefing) -> str:
