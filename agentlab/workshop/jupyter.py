@@ -8,6 +8,7 @@ import sysconfig
 from pathlib import Path
 
 from jupyter_server.serverapp import ServerApp
+from traitlets import default
 from jupyterlab.labapp import LabApp
 
 from agentlab.core import AgentlabError
@@ -19,7 +20,8 @@ PAGE = f"/lab/tree/{CONTENTS}"
 
 
 class _Server(ServerApp):
-    def _terminado_settings_default(self) -> dict[str, list[str]]:
+    @default("terminado_settings")
+    def plain_shell(self) -> dict[str, list[str]]:
         """Jupyter would otherwise choose a login shell at times, which may reset PATH."""
         return {} if os.name == "nt" else {"shell_command": [os.environ.get("SHELL") or "sh"]}
 
