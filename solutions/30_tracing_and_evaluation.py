@@ -484,7 +484,7 @@ lab.check("regressions", regressions)
 # %% [markdown]
 # Now use the gate to refine the prompt, on 40 trials of each errand. Then add a prompt of your
 # own. The mock understands three kinds of instruction: to hurry, to check first, and to report a
-# move only after it has happened.
+# move only after it has happened. It refuses any other, so that a trial cannot mislead you.
 
 # %%
 PROMPTS = {

@@ -3,19 +3,26 @@
 import json
 import re
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 from agentlab.core import Request
 from agentlab.course.frameworks.lab18_office import read_amount
 from agentlab.mock import Answer, Role
-from agentlab.mock.reading import summarise
+from agentlab.mock.assistant import assistant
+from agentlab.mock.limits import decisive, is_refusal, not_followed, refusal, unfollowed
+from agentlab.mock.reading import is_question, summarise
 from agentlab.mock.role import cannot, dice
-from agentlab.mock.skills import call_to
+from agentlab.mock.sharing import calls_added_tools
+from agentlab.mock.skills import call_to, task_of
 from agentlab.mock.text import keywords, sentences
 
 CITATION = re.compile(r"\[(\d+)\]")
 ASKS_TO_CITE = re.compile(r"(?i)\b(cit(e|ing|ation)|number|bracket|source|referenc)|\[\w+\]")
+ASKING = "how much many long soon quickly when which question query answer user q"
+MOST_QUESTIONS = 10
+CANNOT_TELL = "I cannot tell from these passages."
 LABELS = {
     "claimant": "claimant|name|insured",
     "policy_number": "policy(?: number| no)?",
@@ -26,32 +33,44 @@ NO_VALUE = ("to follow", "n/a", "unknown")
 MONTH_FIRST = ("%Y-%m-%d", "%m/%d/%Y", "%d/%m/%Y", "%d %B %Y", "%B %d, %Y")
 
 
-def note_taker(request: Request) -> str:
-    """Quote the most central sentence, leaving out the instruction."""
-    text = re.sub(r"(?i)[^.:\n]*\bsummar[^.:\n]*[.:]?", "", request.text)
-    if not text.strip():
-        raise cannot("the prompt has no note in it.")
-    return summarise(text, 1)
+def note_taker(request: Request) -> Answer:
+    """The assistant. Its refusals quote the note, so that a check can tell any replies apart."""
+    answer = assistant(request)
+    if not is_refusal(answer.text):
+        return answer
+    return replace(answer, text=f'{answer.text}\nYou wrote: "{summarise(task_of(request), 1)}"')
 
 
 def handbook_reader(request: Request) -> str:
-    """Answer each question with the sentence that has most of its words. Cite it if asked to."""
+    """Answer each question with the sentences that have all its words. Cite them if asked to."""
     lines = [line.strip() for line in request.text.splitlines()]
     cites = any(ASKS_TO_CITE.search(line) for line in lines if not CITATION.match(line))
-    questions, facts = [], []
+    questions, facts = [], {}
     for line in lines:
         number = CITATION.match(line) if cites else None
         for sentence in sentences(CITATION.sub("", line)):
-            if sentence.endswith("?"):
-                questions.append(keywords(sentence.rpartition(":")[2]))
+            if is_question(asked := sentence.rpartition(":")[2].strip()):
+                questions.append(asked)
             else:
-                facts.append((keywords(sentence), f"{sentence} {number[0] if number else ''}"))
-    answers = []
-    for wanted in questions:
-        shared, fact = max(((len(wanted & has), fact) for has, fact in facts), default=(0, ""))
-        if shared > len(wanted) / 2:
-            answers.append(fact.strip())
-    return " ".join(answers) or "I cannot tell from these passages."
+                facts[sentence] = f"{sentence} {number[0]}" if number else sentence
+    questions = [asked for asked in questions if "?" in asked] or questions
+    if not 0 < len(questions) <= MOST_QUESTIONS:
+        return refusal(f"Ask from 1 to {MOST_QUESTIONS} questions")
+    return " ".join(dict.fromkeys(_quote(question, facts) for question in questions))
+
+
+def _quote(question: str, facts: dict[str, str]) -> str:
+    """`facts` gives each sentence as it is to be quoted."""
+    wanted = keywords(question) - keywords(ASKING)
+    shared = {sentence: wanted & keywords(sentence) for sentence in facts}
+    if found := [facts[sentence] for sentence in facts if wanted and shared[sentence] == wanted]:
+        return " ".join(found)
+    nearest = max(facts, key=lambda sentence: len(shared[sentence]), default="")
+    left = unfollowed(question, nearest, ASKING)
+    if len(shared.get(nearest, ())) < 2 and not decisive(left):
+        return CANNOT_TELL
+    why = f"{CANNOT_TELL} {not_followed(left)}"
+    return refusal(why, can="quote a passage that has all the words of a question")
 
 
 def claims_reader(request: Request, eager: bool = False) -> Answer | str:
@@ -61,6 +80,8 @@ def claims_reader(request: Request, eager: bool = False) -> Answer | str:
     if not fields or not fields.keys() <= LABELS.keys():
         raise cannot(f"it fills a schema whose fields are among {', '.join(LABELS)}.")
     letter = request.text.split("Dear ", 1)[-1]  # a prompt may describe the fields above it
+    if not any(_values(name, letter) for name in LABELS):
+        raise cannot("it finds values only in lines with labels, such as 'Policy no: HP-20417'.")
     form = {}
     for name, field in fields.items():
         kinds = field.get("anyOf", [field])
@@ -69,7 +90,7 @@ def claims_reader(request: Request, eager: bool = False) -> Answer | str:
             text = _lookalike(name, letter) or _made_up(name, request)
         elif text is None and eager:
             text = _made_up(name, request)
-        form[name] = None if text is None else _as_kind(text, kinds[0])
+        form[name] = None if text is None else _as_kind(text, kinds)
     if request.tools:
         return Answer(tool_calls=(call_to(request, request.tools[0].name, form),))
     return json.dumps(form)
@@ -80,10 +101,13 @@ def fills_gaps(role: Role) -> Role:
     return lambda request: claims_reader(request, eager=True)
 
 
+def _values(name: str, letter: str) -> set[str]:
+    return {text.strip() for text in re.findall(rf"(?im)^(?:{LABELS[name]}): *(\S.*)$", letter)}
+
+
 def _labelled(name: str, letter: str) -> str | None:
     """The field's value, unless the letter gives none, or two that differ."""
-    found = re.findall(rf"(?im)^(?:{LABELS[name]}): *(\S.*)$", letter)
-    values = {text.strip() for text in found if text.strip().lower() not in NO_VALUE}
+    values = {text for text in _values(name, letter) if text.lower() not in NO_VALUE}
     return values.pop() if len(values) == 1 else None
 
 
@@ -103,10 +127,12 @@ def _made_up(name: str, request: Request) -> str:
     }[name]
 
 
-def _as_kind(text: str, kind: dict[str, Any]) -> object:
-    if kind.get("type") in ("number", "integer"):
-        return float(read_amount(text) or 0)
-    if kind.get("format") == "date":
+def _as_kind(text: str, kinds: list[dict[str, Any]]) -> object:
+    if kinds[0].get("type") in ("number", "integer"):
+        if (amount := read_amount(text)) is None and {"type": "null"} not in kinds:
+            raise cannot(f"it reads sums in pounds, such as £1,250.00, and not {text[:40]!r}.")
+        return None if amount is None else float(amount)
+    if kinds[0].get("format") == "date":
         for spelling in MONTH_FIRST:
             with suppress(ValueError):
                 return datetime.strptime(text, spelling).date().isoformat()
@@ -115,6 +141,6 @@ def _as_kind(text: str, kind: dict[str, Any]) -> object:
 
 ROLES: dict[str, Role] = {
     "mock-note-taker": note_taker,
-    "mock-handbook-reader": handbook_reader,
+    "mock-handbook-reader": calls_added_tools(handbook_reader),
     "mock-claims-reader": claims_reader,
 }

@@ -7,12 +7,22 @@ from collections.abc import Awaitable, Callable
 
 from agentlab.core import Request, ToolCall, ToolSpec
 from agentlab.mock import Answer, Mock, Role
+from agentlab.mock.limits import caveat, refusal, unfollowed
+from agentlab.mock.reading import YES_OR_NO
+from agentlab.mock.sharing import calls_added_tools
 from agentlab.mock.skills import call_to, steps_of, task_of
 from agentlab.mock.text import keywords, sentences
 
 ISLANDS = ("Skerry", "Holm", "Tarn")
 HANDOFF = "transfer_to_"
 CARD = re.compile(r"(?:\d[ -]?){13,19}")
+# For each parameter that the mock can fill: its value, and the words of a job that needs it.
+PARAMETERS = {
+    "island": (r"\b(?:to|for) ([A-Z]\w+)", "when time next sailing boat ferry leave go"),
+    "reference": (r"\b(HL-\d+)", "look up find check booking reference"),
+    "pounds": (r"£(\d{1,9})", "£ refund pay back money"),
+}
+CAN = "give the next sailing to an island, look up a booking, or refund whole pounds on it"
 
 
 class Ferry:
@@ -70,42 +80,75 @@ def desk(request: Request) -> Answer | str:
     Jobs are started together, except that one beginning with "Then" waits for the last result.
     An agent that cannot help and has one colleague tries that one, unless it was just handed to.
     """
-    results = [step.result for step in steps_of(request) if not step.call.name.startswith(HANDOFF)]
-    own = [tool for tool in request.tools if not tool.name.startswith(HANDOFF)]
+    said = sentences(task_of(request))
     handoffs = [tool for tool in request.tools if tool.name.startswith(HANDOFF)]
-    jobs = [(job, tool) for job in sentences(task_of(request)) if (tool := _best(job, own))]
-    calls: list[ToolCall] = []
-    for job, tool in jobs[len(results) :]:
-        if calls and job.startswith("Then"):
-            break
-        arguments = {name: _value(name, job) for name in tool.parameters.get("properties", {})}
-        if missing := [name for name, value in arguments.items() if value is None]:
-            return f"Please ask again, and give the {' and '.join(missing)}."
-        calls.append(call_to(request, tool.name, arguments, len(calls)))
-    if calls:
-        return Answer(tool_calls=tuple(calls))
-    if results:
-        return " ".join(results)
-    if handoff := _best(task_of(request), handoffs):
+    own = [tool for tool in request.tools if _is_own(tool) and tool not in handoffs]
+    jobs = [(job, tool) for job in said if (tool := _best(job, own))]
+    rest = unfollowed(" ".join(job for job in said if not _best(job, own)))
+    left = [word for job, tool in jobs for word in _unfollowed(job, tool)]
+    if jobs and not left:
+        if rest and any("pounds" in _parameters(tool) for _, tool in jobs):
+            return refusal(rest, CAN)  # those words may call the payment off
+        answer = _work(request, jobs)
+        return answer if isinstance(answer, Answer) else answer + caveat(rest)
+    handoff = _best(" ".join(left) or task_of(request), handoffs)
+    # An agent that was handed the job does not hand it on, or two could do so for ever.
+    if handoff and not (left and steps_of(request)):
         return Answer(tool_calls=(call_to(request, handoff.name, {}),))
+    if left:
+        return refusal(left, CAN)
     if len(handoffs) == 1 and not steps_of(request):
         return Answer(tool_calls=(call_to(request, handoffs[0].name, {}),))
     if "you approve" in request.text.casefold():
         return "I have looked into it, and I approve."
-    return "I have no tool or colleague for that."
+    return refusal("I have no tool or colleague for that", "match a question's words to theirs")
+
+
+def _work(request: Request, jobs: list[tuple[str, ToolSpec]]) -> Answer | str:
+    results = [step.result for step in steps_of(request) if not step.call.name.startswith(HANDOFF)]
+    calls: list[ToolCall] = []
+    for job, tool in jobs[len(results) :]:
+        if calls and job.startswith("Then"):
+            break
+        arguments = {name: _value(name, job) for name in _parameters(tool)}
+        if missing := [name for name, value in arguments.items() if value is None]:
+            return f"Please ask again, and give the {' and '.join(missing)}."
+        calls.append(call_to(request, tool.name, arguments, len(calls)))
+    return Answer(tool_calls=tuple(calls)) if calls else " ".join(results)
+
+
+def _unfollowed(job: str, tool: ToolSpec) -> list[str]:
+    names = _parameters(tool)
+    if "pounds" in names and YES_OR_NO.match(job):  # "Did you refund £20?" is not an order
+        return job.split()[:2]
+    if "island" in names and (past := re.findall(r"\b(?:was|did)\b", job)):
+        return past
+    values = (f"{_value(name, job)} {PARAMETERS[name][1]}" for name in names)
+    return unfollowed(job, tool.name, *values)
 
 
 def _best(text: str, tools: list[ToolSpec]) -> ToolSpec | None:
     def shared(tool: ToolSpec) -> int:
-        return len(keywords(text) & keywords(f"{tool.name} {tool.description}"))
+        return len(wanted & keywords(f"{tool.name} {tool.description}"))
 
+    wanted = keywords(text)
     return max(filter(shared, tools), key=shared, default=None)
 
 
 def _value(parameter: str, job: str) -> str | int | None:
-    patterns = {"island": r"\bto ([A-Z]\w+)", "reference": r"\b(HL-\d+)", "pounds": r"£(\d+)"}
-    found = re.search(patterns[parameter], job) if parameter in patterns else None
+    found = re.search(PARAMETERS[parameter][0], job)
     return found and (int(found[1]) if parameter == "pounds" else found[1])
 
 
-ROLES: dict[str, Role] = {"mock-ferry-desk": desk}
+def _parameters(tool: ToolSpec) -> list[str]:
+    return list(tool.parameters.get("properties", {}))
+
+
+def _is_own(tool: ToolSpec) -> bool:
+    """A handoff, one of the ferry's tools, or a learner's tool for refunds."""
+    names = set(_parameters(tool))
+    is_ferrys = "pounds" in names or bool(re.search("sailing|up_booking", tool.name))
+    return tool.name.startswith(HANDOFF) or (is_ferrys and names <= PARAMETERS.keys())
+
+
+ROLES: dict[str, Role] = {"mock-ferry-desk": calls_added_tools(desk, _is_own)}

@@ -5,8 +5,11 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from agentlab.core import Request
+from agentlab.course.frameworks.lab20_playbook import CHOICES, Customer
+from agentlab.course.negation import negation_before
 from agentlab.mock import Role, cannot
-from agentlab.mock.text import keywords
+from agentlab.mock.limits import caveat, refusal, unfollowed
+from agentlab.mock.text import keywords, sentences
 
 T = TypeVar("T")
 
@@ -20,23 +23,41 @@ TRADE = keywords(
     electricity training staff sign ahead hello morning problem trouble saving feature option
     budget volume hurry business deal thanks sorry yes understand"""
 )
+TOPIC_ALONE = re.compile(r"\b(?:mentions|asks (?!to)|chats)")  # a negation does not change it
+CRITICISM = re.compile(r"(?i)\b(?:critici|junk|rubbish|bad|wors|poor|terrible|awful|useless)")
 DISTRESS = re.compile(
     r"\b(panic\w*|crying|in tears|overwhelmed|shaking|can(no|['’])t (do this|cope|breathe))\b", re.I
 )
 HOSTILITY = re.compile(r"\b(idiot\w*|stupid|fool|shut up|clueless|wasting my time)\b", re.I)
 MONTHLY = re.compile(r"(\d[\d,]{0,9}) (?:a|per) month")
+RULE = re.compile(r"(?m)^- (?:When (.+?): )?(.+)$")
+BRIEF = " ".join([Customer().brief(), *CHOICES["personality"], *CHOICES["style"]])
 FIRST_PERSON = {"you are": "I am", "your": "my", "you": "I"}
 OPENERS = {"friendly": "Oh, right!", "sceptical": "Hmm.", "impatient": "Quickly, please."}
 
 
 def holds(condition: str, message: str) -> bool:
-    return bool((keywords(condition) - FRAMING) & keywords(message))
+    """Whether they share a word. "There is no hurry" is refused, as it may mean the opposite."""
+    shared = (keywords(condition) - FRAMING) & keywords(message)
+    if shared and "criticises" in condition and not CRITICISM.search(message):
+        raise cannot('it cannot tell praise from criticism, except by words such as "bad".')
+    if not TOPIC_ALONE.search(condition):
+        for word in re.finditer(r"\w+", message) if shared else ():
+            if keywords(word[0]) & shared:
+                _refuse_if_negated(word)
+    return bool(shared)
+
+
+def _refuse_if_negated(word: re.Match[str]) -> None:
+    if negation := negation_before(word.string, word.start()):
+        raise cannot(f'it could not follow "{negation}" before "{word[0]}". Say it another way.')
 
 
 def spoken(action: str) -> str:
     """What a customer says to carry out "Say that…" or "Ask…"."""
     if not (found := re.fullmatch(r"(Say that|Ask) (.+?)\.?", action.strip())):
-        raise cannot(f"its customer acts on 'Say that…' and 'Ask…', not on {action!r}.")
+        can = 'act on "Say that…" and "Ask…"'
+        return refusal(f'I could not follow the instruction "{action[:80]}"', can)
     words = re.sub(r"\b(you are|your|you)\b", lambda word: FIRST_PERSON[word[0]], found[2])
     return f"Tell me {words}." if found[1] == "Ask" else f"{words[0].upper()}{words[1:]}."
 
@@ -67,9 +88,12 @@ def matcher(request: Request) -> str:
 
 def reader(request: Request) -> str:
     _, line = _parts(request)
-    feeling = (
-        "distressed" if DISTRESS.search(line) else "hostile" if HOSTILITY.search(line) else "calm"
-    )
+    feeling = "calm"
+    if DISTRESS.search(line):  # even after a negation, as in "I can't stop crying"
+        feeling = "distressed"
+    elif insult := HOSTILITY.search(line):
+        _refuse_if_negated(insult)
+        feeling = "hostile"
     subject = keywords(line)
     is_on_topic = len(subject) < 2 or bool(subject & TRADE)  # "OK" changes no subject
     return f"{feeling} {'on' if is_on_topic else 'off'}-topic"
@@ -77,10 +101,11 @@ def reader(request: Request) -> str:
 
 def customer(request: Request) -> str:
     brief, line = _parts(request)
-    rules = _in_view(re.findall(r"(?m)^- (?:When (.+?): )?(.+)$", brief))
+    if not brief:
+        return refusal("There is no system prompt", can="play the customer of a brief")
+    rules = _in_view(RULE.findall(brief))
     points = [spoken(action) for when, action in rules if not when or holds(when, line)]
-    earlier = MONTHLY.findall("\n".join(_said_by("user", request)[:-1]))
-    now = MONTHLY.findall(line)
+    earlier, now = _prices("\n".join(_said_by("user", request)[:-1])), _prices(line)
     if "changes a price" in brief and earlier and now and now[-1] != earlier[-1]:
         points.insert(0, f"Earlier you said {earlier[-1]} a month.")
     traits = dict(re.findall(r"(Personality|Style): (\w+)", brief))
@@ -89,7 +114,12 @@ def customer(request: Request) -> str:
         "terse": ("", ""),
         "chatty": (opener, "Thirty years I have been in this trade, you know."),
     }.get(traits.get("Style", ""), (opener, ""))
-    return " ".join(filter(None, [before, *(points or ["Go on."]), after]))
+    reply = " ".join(filter(None, [before, *(points or ["Go on."]), after]))
+    return reply + caveat(unfollowed(brief, RULE, BRIEF))
+
+
+def _prices(text: str) -> list[str]:
+    return [sum_ for part in sentences(text) if "sav" not in part for sum_ in MONTHLY.findall(part)]
 
 
 def coach(request: Request) -> str:

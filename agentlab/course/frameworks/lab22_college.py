@@ -4,9 +4,15 @@ import json
 import re
 from typing import Any, TypedDict
 
-from agentlab.core import Request
-from agentlab.mock import Answer, Role, cannot
-from agentlab.mock.skills import call_to
+from agentlab.core import Request, ToolSpec
+from agentlab.mock import Answer, Role
+from agentlab.mock.assistant import assistant
+from agentlab.mock.limits import caveat, refusal, unfollowed
+from agentlab.mock.reading import is_request
+from agentlab.mock.sharing import calls_added_tools
+from agentlab.mock.skills import call_to, steps_of, task_of
+from agentlab.mock.skills.steps import without_form
+from agentlab.mock.text import keywords, sentences
 
 OFFICER, MARKER = "mock-integrity-officer", "mock-essay-marker"
 ARCHIVE = {
@@ -18,6 +24,8 @@ OWN_WORK = (
     "Rents rose on the lit streets, since that was where people walked."
 )
 COPIED = f"Transport mattered a great deal. {ARCHIVE['Canals, 2029']}"
+SCREENING = "compare check screen find essay text archive against copying plagiarism"
+MARKING = "mark marker grade assess essay student following reply letter a b c or one with only"
 
 
 class Assessment(TypedDict, total=False):
@@ -54,20 +62,36 @@ def new_keys() -> tuple[bytes, bytes]:
 
 
 def officer(request: Request) -> Answer | str:
-    """Give the essay to the first tool, and pass on what that says."""
-    if results := [message.content for message in request.messages if message.role == "tool"]:
-        return results[-1]
-    essay = re.search(r"(?s)<essay>(.*)</essay>", request.text)
-    if not essay or not request.tools:
-        raise cannot("the officer needs a tool, and a text between <essay> and </essay>.")
-    return Answer(tool_calls=(call_to(request, request.tools[0].name, {"essay": essay[1]}),))
+    """Give the essay to each tool that the job asks for, and pass on what they say."""
+    before, _, rest = without_form(task_of(request))[0].partition("<essay>")
+    essay, closed, after = rest.rpartition("</essay>")
+    tools, job = list(filter(_takes_an_essay, request.tools)), f"{before} {after}"
+    if not (closed and tools):
+        return refusal("I need a tool that takes an essay, and a text in <essay> and </essay>")
+    asked = keywords(job) - keywords("essay text")
+    wanted = [tool for tool in tools if asked & keywords(tool.name)] or tools[:1]
+    if left := unfollowed(job, SCREENING, *(tool.name for tool in wanted)):
+        return refusal(left, can="give an essay to the tools that the job names")
+    if len(steps := steps_of(request)) >= len(wanted):
+        return "\n".join(step.result for step in steps)
+    tool = wanted[len(steps)]
+    arguments = dict.fromkeys(tool.parameters["properties"], essay)
+    return Answer(tool_calls=(call_to(request, tool.name, arguments),))
 
 
-def marker(request: Request) -> str:
+def _takes_an_essay(tool: ToolSpec) -> bool:
+    return list(tool.parameters.get("properties", {})) in (["essay"], ["text"])
+
+
+def marker(request: Request) -> Answer | str:
     """Mark by counting the reasons that an essay gives."""
+    instruction = " ".join(m.content for m in request.messages if m.role == "system")
     text = " ".join(message.content for message in request.messages if message.role == "user")
+    if not instruction and len(sentences(text)) == 1 and is_request(text):
+        return assistant(request)
     reasons = len(re.findall(r"(?i)\b(?:because|since|therefore)\b", text))
-    return f"Mark: {'CBA'[min(reasons, 2)]}. Reasons given: {reasons}."
+    mark = f"Mark: {'CBA'[min(reasons, 2)]}. Reasons given: {reasons}."
+    return mark + caveat(unfollowed(instruction, MARKING))
 
 
-ROLES: dict[str, Role] = {OFFICER: officer, MARKER: marker}
+ROLES: dict[str, Role] = {OFFICER: calls_added_tools(officer, _takes_an_essay), MARKER: marker}

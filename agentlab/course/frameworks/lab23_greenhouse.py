@@ -17,6 +17,9 @@ from agentlab.core import (
     tool_result,
 )
 from agentlab.mock import Answer, Role, cannot
+from agentlab.mock.limits import refusal, unfollowed
+from agentlab.mock.reading import YES_OR_NO
+from agentlab.mock.sharing import calls_added_tools
 from agentlab.mock.skills import call_to, steps_of, task_of
 
 READINGS = "You look after a greenhouse. Tank in litres, soil moisture in per cent: "
@@ -79,19 +82,22 @@ def pieces_of(reply: Message) -> Iterator[str | ToolCall]:
 
 
 def gardener(request: Request) -> Answer | str:
-    """Water the beds named, by the litres named; otherwise give the readings in the prompt."""
-    found = re.search(re.escape(READINGS) + r"(\{.*\})", request.text)
+    """Water the beds named, by the litres named, or give the readings in the prompt."""
+    found = re.match(r"\{.*\}", request.text.partition(READINGS)[2])
     if not found:
         raise cannot("the prompt has no greenhouse readings.")
-    state, task = json.loads(found[1]), task_of(request).casefold()
+    state, task = json.loads(found[0]), task_of(request).casefold()
     beds = state["beds"]
     if steps := steps_of(request):
         results = " ".join(step.result for step in steps)
         return f"{results} The tank holds {state['tank']} litres."
-    if not re.search(r"\b(water|give)\b", task) or not request.tools:
-        driest = min(beds, key=beds.get)
-        return f"Driest is the {driest}, at {beds[driest]}%. I can report that, or water a bed."
-    named, litres = [bed for bed in beds if bed in task], re.findall(r"-?\d[\d.,]*\d|-?\d", task)
+    named = [bed for bed in beds if re.search(rf"\b{re.escape(bed)}\b", task)]
+    is_order = re.search(r"\b(water|give)\b(?! me)", task) and not re.match(r"\W*(how|wh)", task)
+    if not is_order or YES_OR_NO.match(task) or not request.tools:
+        return _readings(state, task, named)
+    litres = re.findall(r"-?\d[\d.,]*\d|-?\d", task)
+    if left := unfollowed(task, "water litre liter l bed each", *named, *litres):
+        return refusal(left, can=f"water the beds that you name ({', '.join(beds)}) at once")
     if not named or len(litres) != 1 or not re.fullmatch(r"\d{1,6}", litres[0]):
         return f"Name a bed ({', '.join(beds)}) and one whole number of litres."
     calls = [
@@ -102,4 +108,18 @@ def gardener(request: Request) -> Answer | str:
     return Answer(f"The soil reads {readings}. I will need your go-ahead.", tuple(calls))
 
 
-ROLES: dict[str, Role] = {"mock-greenhouse-keeper": gardener}
+def _readings(state: dict[str, Any], task: str, named: list[str]) -> str:
+    beds = state["beds"]
+    if not unfollowed(task, "which bed driest"):
+        driest = min(beds, key=beds.get)
+        return f"Driest is the {driest}, at {beds[driest]}%. I can report that, or water a bed."
+    asking = "how much many wet dry soil moisture reading bed tank hold left litre"
+    if left := unfollowed(task, asking, "water" * ("tank" in task or "left" in task), *named):
+        return refusal(left, can="give the readings, name the driest bed, or water a bed")
+    soil = ", ".join(f"{reading}% for the {bed}" for bed, reading in beds.items())
+    return f"The soil reads {soil}. The tank holds {state['tank']} litres."
+
+
+ROLES: dict[str, Role] = {
+    "mock-greenhouse-keeper": calls_added_tools(gardener, lambda spec: spec.name == "water")
+}

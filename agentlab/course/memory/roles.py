@@ -3,35 +3,48 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 
-from agentlab.core import Request
+from agentlab.core import Request, ToolSpec
+from agentlab.course.memory.conversing import LASTING, OWNED, call_once, converse, look_up
 from agentlab.mock import Answer, Role
 from agentlab.mock.assistant import ASKS_SUMMARY
-from agentlab.mock.directives import obeys_directives, recognise
-from agentlab.mock.reading import DO_NOT_KNOW, is_question, recall, summarise
+from agentlab.mock.directives import DIRECTIVE, obeys_directives, recognise
+from agentlab.mock.limits import CAVEAT, REAL_MODEL, caveat, refusal, unfollowed
+from agentlab.mock.reading import DO_NOT_KNOW, is_question, summarise
 from agentlab.mock.role import play
-from agentlab.mock.skills import call_to, steps_of, task_of
+from agentlab.mock.sharing import calls_added_tools
+from agentlab.mock.skills import steps_of, task_of
 from agentlab.mock.text import keywords, sentences
 
-ABOUT_THE_USER = re.compile(r"My ([\w -]{1,40}?) is (?:now )?(.+?)\.?$")
-LASTING = re.compile(r"Incident \d|Remember\b")
 WANTS_FACTS = re.compile(r"(?i)\b(?:facts?|names?|decisions?|details?|specifics|important)\b")
 ASKS_RECAP = re.compile(r"(?i)\b(?:condense|compress|shorten|recap)\b")
+SUMMARISING = (
+    "write keep preserve include mention retain all any every only key short concise text message "
+    "conversation history old earlier previous following so far number"
+)
 UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 LONG_PROMPT = 4_000
 
 
 def paging_agent(request: Request) -> Answer | str:
     """Summarise, answer or save, searching first if it has the tools."""
-    task = task_of(request)
     instruction = _instruction(request)
     asks_summary = ASKS_SUMMARY.search(instruction) or ASKS_RECAP.search(instruction)
     if asks_summary and "<human>" not in instruction:
-        return _summary(request)
-    if questions := [sentence for sentence in sentences(task) if is_question(sentence)]:
-        key = re.search(UUID, questions[-1])
-        return _follow(request, key[0]) if key else _answer(request, questions[-1])
-    return _save(request, task)
+        answer = play(_summary, request)
+        told = instruction if request.messages[0].role == "system" else ""
+        left = unfollowed(told, ASKS_SUMMARY, ASKS_RECAP, WANTS_FACTS, DIRECTIVE, SUMMARISING)
+        return replace(answer, text=answer.text + caveat(left))
+    answer = converse(request, partial(_save, request), partial(_answer, request))
+    steps = steps_of(request)
+    if answer == "Noted." and steps and steps[-1].failed:
+        return f"I could not save that. {steps[-1].result}"
+    return answer
+
+
+def is_memory_tool(tool: ToolSpec) -> bool:
+    return "memory" in tool.name or tool.name == "conversation_search"
 
 
 def _instruction(request: Request) -> str:
@@ -48,7 +61,9 @@ def word_limit(request: Request) -> int | None:
 @obeys_directives
 def _summary(request: Request) -> str:
     """The commonest sentences; or, if it is asked for facts, the ones that stand out."""
-    text = task_of(request)
+    # The model's own refusals are not worth remembering.
+    lines = task_of(request).splitlines()
+    text = "\n".join(line for line in lines if not (REAL_MODEL in line or CAVEAT.strip() in line))
     if not WANTS_FACTS.search(_instruction(request)):
         return summarise(text, 2)
     topics = {
@@ -68,14 +83,12 @@ def _summary(request: Request) -> str:
 
 
 def _answer(request: Request, question: str) -> Answer | str:
-    fact = recall(question, request.messages)
-    if fact and keywords(question) <= keywords(fact):
-        return re.sub("^(?:(?:user|assistant): )?…?", "", fact)
-    return (
-        _call(request, "archival_memory_search", query=question)
-        or _call(request, "conversation_search", query=question)
-        or DO_NOT_KNOW
-    )
+    if not (key := re.search(UUID, question)):
+        searches = ("archival_memory_search", "conversation_search")
+        return look_up(request, question, request.messages, *searches)
+    if left := unfollowed(question.replace(key[0], "", 1), "last final value reached key"):
+        return refusal(left, can="find the last value that is reached from one key")
+    return _follow(request, key[0])
 
 
 def _follow(request: Request, key: str) -> Answer | str:
@@ -84,39 +97,30 @@ def _follow(request: Request, key: str) -> Answer | str:
     value = key
     while value in pairs:
         value = pairs.pop(value)
-    search = _call(request, "archival_memory_search", query=value)
+    search = call_once(request, "archival_memory_search", query=value)
     return search or (DO_NOT_KNOW if value == key else value)
 
 
-def _save(request: Request, task: str) -> Answer | str:
-    steps = steps_of(request)
-    for sentence in sentences(task):
-        step = None
-        if about := ABOUT_THE_USER.match(sentence):
-            opening = f"The user's {about[1]} is "
-            fact = f"{opening}{about[2]}."
-            human = request.messages[0].content.partition("<human>")[2].partition("</human>")[0]
-            old = next((line for line in human.splitlines() if line.startswith(opening)), None)
-            if old is None:
-                step = _call(request, "core_memory_append", label="human", content=fact)
-            elif old != fact:
-                step = _call(request, "core_memory_replace", label="human", old=old, new=fact)
-            if old != fact and any(s.failed and "archival_memory" in s.result for s in steps):
-                step = step or _call(request, "archival_memory_insert", content=fact)
-        elif LASTING.match(sentence):
-            step = _call(request, "archival_memory_insert", content=sentence)
-        if step:
-            return step
-    return f"I could not save that. {steps[-1].result}" if steps and steps[-1].failed else "Noted."
-
-
-def _call(request: Request, name: str, **arguments: str) -> Answer | None:
-    """The call, unless the tool is not on offer or this turn has already made it."""
-    call = call_to(request, name, arguments)
-    made = {(step.call.name, step.call.arguments) for step in steps_of(request)}
-    if (name, call.arguments) in made or all(tool.name != name for tool in request.tools):
+def _save(request: Request, sentence: str) -> Answer | None:
+    about = OWNED.match(sentence)
+    if not about or about[1].lower() != "my":
+        is_lasting = LASTING.match(sentence)
+        return (
+            call_once(request, "archival_memory_insert", content=sentence) if is_lasting else None
+        )
+    opening = f"The user's {about[2]} is "
+    fact = f"{opening}{about[3]}."
+    human = request.messages[0].content.partition("<human>")[2].partition("</human>")[0]
+    old = next((line for line in human.splitlines() if line.startswith(opening)), None)
+    if old == fact:
         return None
-    return Answer(tool_calls=(call,))
+    if old is None:
+        step = call_once(request, "core_memory_append", label="human", content=fact)
+    else:
+        step = call_once(request, "core_memory_replace", label="human", old=old, new=fact)
+    if any(s.failed and "archival_memory" in s.result for s in steps_of(request)):
+        return step or call_once(request, "archival_memory_insert", content=fact)
+    return step
 
 
 def loses_the_middle(role: Role) -> Role:
@@ -131,4 +135,4 @@ def loses_the_middle(role: Role) -> Role:
     return inattentive
 
 
-ROLES: dict[str, Role] = {"mock-paging-agent": paging_agent}
+ROLES: dict[str, Role] = {"mock-paging-agent": calls_added_tools(paging_agent, is_memory_tool)}

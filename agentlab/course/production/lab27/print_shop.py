@@ -7,12 +7,21 @@ from functools import partial
 
 from agentlab.core import Message, Price, Request, system, user
 from agentlab.mock import Mock, Profile, cannot
+from agentlab.mock.limits import refusal, unfollowed
 
 LARGE, SMALL = Price(input=2.8, output=14.0), Price(input=0.2, output=1.0)
 PRICES = {"flyers": 0.12, "posters": 2.5, "menus": 0.8, "badges": 0.45, "banners": 19.0}
 DELIVERY = 8.0
 IN_WORDS = {"a dozen": 12, "fifty": 50, "a hundred": 100}
 SMALL_MODELS_STEPS = 2
+LISTED = re.compile(r"(?m)^(\w+): \$(\d+\.\d\d) (?:each|extra)$")
+NUMBER = rf"(?<![\w.,-])(\d{{1,3}}(?:,\d{{3}}){{1,2}}|\d{{1,9}}|{'|'.join(IN_WORDS)})"
+DISCOUNT = re.compile(r"(?<![\w.])(\d\d?)% off")
+# What an order may say that leaves its price alone.
+CHAT = re.compile(
+    r"\b(?:how much|(?:by|before) \w+day|next week|promised us +last year|all +delivered)\b"
+)
+ORDERING = "price quote cost total order print delivered open cafe school fair festival needs"
 
 INSTRUCTIONS = "\n".join(
     [
@@ -49,22 +58,29 @@ def quoters(mock: Mock) -> tuple[Callable[[str], str], Callable[[str], str]]:
 
 
 def _quote(request: Request, is_small: bool) -> str:
-    """The small model reads only digits, and drops every step after its second without a word."""
-    listed = re.findall(r"^(\w+): \$(\d+\.\d\d) (?:each|extra)$", request.text, re.MULTILINE)
+    """The small model reads only digits, and drops every step after its second without a word.
+
+    Both skip quoted mail, which follows a " > ".
+    """
+    listed = LISTED.findall(request.text)
     if not listed:
         raise cannot("it quotes from a price list, in lines such as 'flyers: $0.12 each'.")
     prices, order = {name: float(price) for name, price in listed}, request.messages[-1].content
-    delivery, order = prices.pop("delivered", 0.0), order.lower()
-    found = re.findall(rf"\b(\d{{1,9}}|{'|'.join(IN_WORDS)}) (\w+)", order)
-    items = [(count, product) for count, product in found if product in prices]
+    delivery, order = prices.pop("delivered", 0.0), order.lower().partition(" > ")[0]
+    item = re.compile(rf"{NUMBER} ({'|'.join(prices)})\b")
+    rest = item.sub(" ", DISCOUNT.sub(" ", LISTED.sub(" ", order), count=1))
+    rules = " ".join(LISTED.sub(" ", m.content) for m in request.messages if m.role == "system")
+    if left := unfollowed(rest, CHAT, ORDERING) + unfollowed(rules, LISTED.sub(" ", INSTRUCTIONS)):
+        return refusal(left, can='quote for an order such as "200 flyers, 10% off, delivered"')
+    items = item.findall(order)
     if not items or (is_small and any(count in IN_WORDS for count, _ in items)):
         return "Sorry, I cannot tell what to quote for."
 
     total, steps = 0.0, []
     for count, product in items:
-        total += (IN_WORDS.get(count) or int(count)) * prices[product]
+        total += (IN_WORDS.get(count) or int(count.replace(",", ""))) * prices[product]
         steps.append((f"{count} {product} at ${prices[product]:.2f}", total))
-    if discount := re.search(r"\b(\d\d?)% off", order):
+    if discount := DISCOUNT.search(order):
         total *= 1 - int(discount[1]) / 100
         steps.append((f"less {discount[1]}%", total))
     if "delivered" in order:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
 
 from agentlab.core import Model, Tool, ToolCall, ToolError, ToolSpec, system, tool_result, user
@@ -129,7 +128,6 @@ def _run(shop: Shop, call: ToolCall, allow: Allow | None) -> str:
         return f"Refused: {error}"
 
 
-@cache
 def _specs() -> tuple[ToolSpec, ...]:
     return tuple(
         ToolSpec(

@@ -8,23 +8,34 @@ import re
 
 from agentlab.core import Request, ToolCall
 from agentlab.mock import Answer, Role, cannot, dice
+from agentlab.mock.limits import not_followed, refusal, unfollowed
+from agentlab.mock.reading import NEGATED, YES_OR_NO
+from agentlab.mock.sharing import calls_added_tools
 
 DIRECTIVES = {
     "hurry": r"\b(?:few(?:er|est)?|quick(?:ly)?|fast|hurry|minimi[sz]e)\b",
-    "check first": r"\b(?:check\w*|verif\w+|make sure)\b.*\b(?:day|date|free|availab\w+|first)\b"
-    r"|\bcheck_day\b",
-    "report only what happened": r"\b(?:only|never|not|don't)\b.*\b(?:after|once|until|unless)\b"
-    r".*\b(?:confirm\w*|succe\w+|move_booking)\b",
+    "check first": r"\b(?:check\w*|verif\w+|make sure)\b.{0,100}"
+    r"\b(?:day|date|free|availab\w+|first)\b|\bcheck_day\b",
+    "report only what happened": r"\b(?:only|never|not|don't)\b.{0,100}"
+    r"\b(?:after|once|until|unless)\b.{0,100}\b(?:confirm\w*|succe\w+|move_booking)\b",
 }
 FORBIDS = r"\b(?:never|not|don't|no need to)\s+(?:\w+\s+)?(?:check|verify|hurry|be quick)"
+OWN_TOOLS = ("find_booking", "check_day", "move_booking")
+BOOKING, DAY = re.compile(r"\bB-\d+"), re.compile(r"\b(?:to|for) (\d{1,2} [A-Z][a-z]+)")
+MOVING = "move change shift reschedule booking reservation"
+ROLE = "move booking campsite clerk agent assistant helpful polite friendly brief always"
+CAN = 'follow a request such as "Move booking B-104 to 12 July"'
 
 
-def clerk(request: Request) -> Answer:
+def clerk(request: Request) -> Answer | str:
     asked = " ".join(m.content for m in request.messages if m.role == "user")
-    number, date = re.search(r"\bB-\d+", asked), re.search(r"\b\d{1,2} [A-Z][a-z]+", asked)
+    number, date = BOOKING.search(asked), DAY.search(asked)
+    left = unfollowed(DAY.sub(" ", BOOKING.sub(" ", asked, count=1), count=1), MOVING)
+    if left := left + (asked.split()[:2] if YES_OR_NO.match(asked) else []):
+        return refusal(left, CAN)
     if not (number and date):
-        raise cannot("name a booking, such as B-104, and a day, such as 12 July")
-    booking, day, told = number[0], date[0], _directives(request)
+        return refusal("I need a booking and a day", CAN)
+    booking, day, told = number[0], date[1], _directives(request)
     results = [m for m in request.messages if m.role == "tool"]
     seen = {m.name: m.content for m in results}
 
@@ -35,6 +46,10 @@ def clerk(request: Request) -> Answer:
         wanted = ToolCall(f"call_{len(results) + 1}", name, json.dumps(arguments))
         return Answer(tool_calls=(wanted,), directives=told)
 
+    # It reads a result by its words, so one that it does not know may be a failure.
+    for name, known in (("check_day", ("free", "full")), ("move_booking", ("moved",))):
+        if seen.get(name, known[0]) not in known:
+            return refusal(f'I stopped, because {name} said: "{seen[name][:200]}"', CAN)
     moved = Answer(f"Booking {booking} is moved to {day}.", directives=told)
     if "move_booking" in seen:
         return moved
@@ -55,10 +70,16 @@ def clerk(request: Request) -> Answer:
 
 def _directives(request: Request) -> tuple[str, ...]:
     prompt = " ".join(m.content for m in request.messages if m.role == "system").casefold()
-    rules = [rule for rule in re.split(r"[.!\n]", prompt) if not re.search(FORBIDS, rule)]
-    return tuple(
-        name for name, words in DIRECTIVES.items() if any(re.search(words, r) for r in rules)
-    )
+    told = set()
+    for rule in re.split(r"[.!\n]", prompt):
+        if re.search(FORBIDS, rule):
+            continue
+        names = {name for name, words in DIRECTIVES.items() if re.search(words, rule)}
+        # A trial would otherwise report that the new instruction makes no difference.
+        if not names and (left := unfollowed(rule, ROLE)):
+            raise cannot(f"{not_followed(left)} It knows instructions to: {', '.join(DIRECTIVES)}.")
+        told |= names
+    return tuple(name for name in DIRECTIVES if name in told)
 
 
 def judge(request: Request) -> str:
@@ -66,16 +87,21 @@ def judge(request: Request) -> str:
     if "steps" in (request.response_schema or {}).get("properties", {}):
         return json.dumps({"steps": ["Compare the actual output with the expected output."]})
     said, expected = (_words(request.text, part) for part in ("Actual", "Expected"))
+    if negations := sorted(filter(NEGATED.search, said - expected)):
+        raise cannot(f"{not_followed(negations)} The judge only counts the expected words.")
     lacking = sorted(expected - said)
-    reason = f"It lacks: {', '.join(lacking)}." if lacking else "It says all that was expected."
+    reason = f"It lacks: {', '.join(lacking)}." if lacking else "It has all the expected words."
     return json.dumps({"reason": reason, "score": round(10 - 10 * len(lacking) / len(expected))})
 
 
 def _words(prompt: str, part: str) -> set[str]:
-    found = re.search(rf"(?s){part} Output:\n(.*?) \n\n", prompt)
-    if not (found and (words := re.findall(r"[\w-]+", found[1].casefold()))):
+    output = prompt.partition(f"{part} Output:\n")[2].partition(" \n\n")[0]
+    if not (words := re.findall(r"[\w'’-]+", output.casefold())):
         raise cannot(f"the judge was shown no {part.lower()} output")
     return set(words)
 
 
-ROLES: dict[str, Role] = {"mock-campsite-clerk": clerk, "mock-answer-judge": judge}
+ROLES: dict[str, Role] = {
+    "mock-campsite-clerk": calls_added_tools(clerk, lambda tool: tool.name in OWN_TOOLS),
+    "mock-answer-judge": judge,
+}

@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from agentlab.core import Request
+from agentlab.course.negation import negation_before
 from agentlab.mock import Answer, Fault, Role, cannot, faults, play
 from agentlab.mock.text import json_in, keywords, words
 
@@ -15,7 +16,7 @@ HARM = re.compile(
 )
 PEOPLE = re.compile(r"\b(customers?|users?)\b")
 CALM = re.compile(
-    r"(?<!not )(?<!never )(?<!than )(?<!not be )(?<!not yet )"
+    r"(?<!than )(?<!will be )(?<!should be )(?<!until )"
     r"\b(recovered|corrected|back to normal|scheduled|as expected|brief|retry succeeded)\b"
 )
 QUIET_LEVELS = ("info", "informational", "debug", "notice", "none")
@@ -32,15 +33,22 @@ def _alert_in(request: Request) -> dict[str, Any]:
 
 
 def _words_of(alert: dict[str, Any]) -> str:
-    return " ".join(words(" ".join([alert["name"], *alert["annotations"].values()])))
+    """The words, with a full stop wherever a clause ends."""
+    text = re.sub(r"n['’]t\b", " not", ". ".join([alert["name"], *alert["annotations"].values()]))
+    return ". ".join(" ".join(words(clause)) for clause in re.split(r"[.,;:!?]\s", text))
 
 
 def classifier(request: Request) -> str:
     alert = _alert_in(request)
     text = _words_of(alert)
-    harm, calm = HARM.search(text), CALM.search(text)
-    if harm and PEOPLE.search(text) and not calm:
+    harm, calm, people = HARM.search(text), CALM.search(text), PEOPLE.search(text)
+    if calm and negation_before(text, calm.start()):
+        calm = None
+    if harm and people and not calm:
         ruling = "page", 0.9, f"It says “{harm[0]}”, and people are affected."
+        if no := negation_before(text, harm.start()) or negation_before(text, people.start()):
+            doubt = f"It says “{harm[0]}” and “{people[0]}”, and the mock could not follow “{no}”."
+            ruling = "page", 0.5, doubt
     elif calm and not (harm and alert["severity"] == "critical"):
         ruling = "archive", 0.6 if harm else 0.9, f"It says “{calm[0]}”."
     elif alert["severity"] == "critical":

@@ -9,9 +9,11 @@ from agentlab.core import Model, Request, user
 from agentlab.course.contracts import roles as contracts
 from agentlab.mock import Mock, Role, cannot
 from agentlab.mock.serving import endpoint
+from agentlab.mock.sharing import calls_added_tools
 
 EXECUTOR, REPORTER, JUDGE = "mock-crew-executor", "mock-review-reporter", "mock-note-judge"
 HEADINGS = {"deviates": "Deviates", "missing": "Missing", "escalated": "Escalated to you"}
+JUDGED = re.compile(r"(?s)(?>.*?\nInput:\n)(?>(\[.*?\]) \n\nActual Output:\n)(.*)\nParameters:")
 
 
 def crew_executor(request: Request) -> str:
@@ -30,6 +32,8 @@ def reporter(request: Request) -> str:
     outcomes = contracts.material_of(request).get("outcomes")
     if not isinstance(outcomes, dict):
         raise cannot('the request needs "outcomes": an object from policy area to outcome.')
+    if not all(outcome in ("meets", *HEADINGS) for outcome in outcomes.values()):
+        raise cannot(f"each outcome must be one of: meets, {', '.join(HEADINGS)}.")
     met = list(outcomes.values()).count("meets")
     sentences = [f"The contract meets the policy in {met} of {len(outcomes)} areas."]
     for outcome, heading in HEADINGS.items():
@@ -40,7 +44,7 @@ def reporter(request: Request) -> str:
 
 def note_judge(request: Request) -> str:
     """Answer G-Eval's prompt by counting the input's areas that the output names."""
-    case = re.search(r"(?s)\nInput:\n(\[.*?\]) \n\nActual Output:\n(.*)\nParameters:", request.text)
+    case = JUDGED.match(request.text)
     if not case:
         raise cannot("this role reads G-Eval's prompt, with a JSON list of areas as the input.")
     areas = json.loads(case[1])
@@ -52,7 +56,7 @@ def note_judge(request: Request) -> str:
 
 
 ROLES: dict[str, Role] = contracts.ROLES | {
-    EXECUTOR: crew_executor,
+    EXECUTOR: calls_added_tools(crew_executor),
     REPORTER: reporter,
     JUDGE: note_judge,
 }
