@@ -8,6 +8,7 @@ import typer
 
 from agentlab.cli._options import OwnLabs
 from agentlab.core import AgentlabError
+from agentlab.support.writing import write_whole
 
 
 def command(
@@ -28,16 +29,12 @@ def command(
     if run:
         with open_grader(seed) as grader:
             results = grade_submission(run / "submission", chosen, grader, seed)
-        (run / "results").mkdir(exist_ok=True)
-        (run / "results" / "results.json").write_text(json.dumps(results), encoding="utf-8")
+        write_whole(run / "results" / "results.json", json.dumps(results))
         return
     out = out or Path(f"autograder-{chosen.id}.zip")
     if out.exists():
         raise AgentlabError(f"{out} exists already. Remove it, or name another file with --out.")
-    try:
-        write_autograder(out, chosen, seed)
-    except OSError as error:
-        raise AgentlabError(f"Cannot write {out}: {error.strerror}. Check the path.") from None
+    write_autograder(out, chosen, seed)
     typer.echo(
         f"Wrote {out}. Upload it under Configure Autograder, "
         f"and set the autograder's points to {len(chosen.exercises)}."

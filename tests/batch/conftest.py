@@ -8,6 +8,7 @@ from agentlab.checking.running import Grader
 from agentlab.cli import build_app
 from agentlab.cli import grade as grade_command
 from agentlab.course import catalog
+from agentlab.course.catalog import get_lab
 from tests.batch import handins, second_lab
 
 LABS = [handins.LAB, second_lab.LAB]
@@ -30,16 +31,19 @@ def engine(known_results, monkeypatch):
     def open_grader(seed, sandbox):
         with Grader(LABS, seed=seed, sandbox="off") as real:
 
-            def grade(data, name):
+            def grade(data, name, companions):
                 engine.seen.append(name)
                 engine.before(name)
-                return (seed == 0 and known_results.get(data)) or real.grade(data, name)
+                return (seed == 0 and known_results.get(data)) or real.grade(data, name, companions)
 
             engine.grade = grade
             yield engine
 
     monkeypatch.setattr(grade_command, "_open_grader", open_grader)
     monkeypatch.setattr(catalog, "all_labs", lambda: LABS)
+    monkeypatch.setattr(
+        catalog, "get_lab", lambda id: second_lab.LAB if id == "98" else get_lab(id)
+    )
     return engine
 
 

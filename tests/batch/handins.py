@@ -1,8 +1,10 @@
 """Notebooks that learners might hand in, and the zips and folders that they come in."""
 
 import csv
+import html
 import io
 import json
+import re
 import zipfile
 
 from agentlab.course import catalog
@@ -67,6 +69,11 @@ def moodle(name, participant, file=NOTEBOOK):
 def table(path):
     with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.reader(file))
+
+
+def text_of(page):
+    body = page.read_text("utf-8").partition("<body>")[2]
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", body)).split())
 
 
 def marks(out):

@@ -96,7 +96,9 @@ def test_the_best_notebook_of_the_lab_counts(submit):
     [({"a.ipynb": CUT_OFF}, "cut off"), ({"a.ipynb": OTHER_LAB}, "lab 98"), ({}, LAB.name)],
     ids=["damaged", "another lab", "nothing"],
 )
-def test_a_submission_that_is_not_graded_has_no_score(files, reason, submit):
+def test_a_submission_that_is_not_graded_is_out_of_no_points(files, reason, submit):
     results = submit(files)
-    assert results.keys().isdisjoint({"score", "tests"})
+    # Gradescope refuses a file that has neither a total nor a score for each test.
+    assert [(test["score"], test["max_score"]) for test in results["tests"]] == [(0, 0)]
+    assert "score" not in results and results["extra_data"] == {"status": "not_graded"}
     assert results["output"].startswith("Not graded") and reason in results["output"]

@@ -1,7 +1,6 @@
 """grades.csv, results.json, JUnit and the pages."""
 
 import csv
-import html
 import re
 from html.parser import HTMLParser
 from xml.etree import ElementTree
@@ -23,16 +22,12 @@ from tests.batch.handins import (
     marks,
     results,
     table,
+    text_of,
     write,
     zipped,
 )
 
 CLASS = {"ada.ipynb": THREE, "bo.ipynb": TWO, "cy.ipynb": ZERO, "dee.ipynb": CUT_OFF}
-
-
-def text_of(page):
-    body = page.read_text("utf-8").partition("<body>")[2]
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", body)).split())
 
 
 def tags_of(page):
@@ -87,7 +82,8 @@ def test_junit_has_a_test_for_each_exercise(grade, out):
 def test_a_feedback_page_explains_and_names_nobody_else(grade, out):
     grade(CLASS)
     text = text_of(out / "feedback" / "bo.html")
-    assert "2 of 3" in text and "RuntimeError" in text and "--seed 0" in text
+    assert "2 of 3" in text and "seed" not in text.lower()
+    assert text.count("Your code raised RuntimeError") == 1 and "same cause as above" in text
     assert all(criterion.label in text for criterion in LAB.exercise("parse_review").criteria)
     assert "`" not in text and text.count("Hint:") == 1
     assert not re.search(r"\b(ada|cy|dee)\b", text)
@@ -116,15 +112,18 @@ def test_the_class_page_shows_where_the_class_is_stuck(grade, out):
 def test_the_published_solution_is_noted_and_not_penalised(grade, out):
     recommented = THREE.replace(b"no break: every attempt was rejected", b"my own comment")
     assert recommented != THREE
-    grade({"ada.ipynb": recommented, "bo.ipynb": TWO, "cy.ipynb": ZERO})
+    printed = grade({"ada.ipynb": recommented, "bo.ipynb": TWO, "cy.ipynb": ZERO})
     assert marks(out) == [("ada", 3), ("bo", 2), ("cy", 0)]
     assert [one["same_as_solution"] for one in results(out)["submissions"]] == [
         [one.id for one in LAB.exercises],
         ["review_contract"],
         [],
     ]
-    note = text_of(out / "class.html").partition("Same text as the published solution")[2]
-    assert "parse_review 1 ada" in note and "review_contract 2 ada · bo" in note
+    flag = "The published solution, apart from names and layout"
+    note = text_of(out / "class.html").partition("Flags")[2]
+    assert f"parse_review {flag} 1 ada" in note and f"review_contract {flag} 2 ada · bo" in note
+    assert f"Lab 04, review_contract. {flag}: ada, bo" in printed
+    assert ["bo", "04", "review_contract", "published", "", flag] in table(out / "flags.csv")
     assert "published" not in text_of(out / "feedback" / "ada.html")
 
 
@@ -169,13 +168,12 @@ def test_the_seed_is_recorded_and_decides_the_cases(grade, out):
     assert run(7) == run(7) != run(8)
 
 
-def test_an_edited_report_is_kept_and_a_stale_one_removed(grade, out):
+def test_an_edited_report_is_kept(grade, out):
     grade(CLASS)
     write(out, {"marks.csv": "my own marks", "notes.txt": "mine"})
     printed = grade({"ada.ipynb": THREE})
     assert (out / "marks.kept-1.csv").read_text() == "my own marks" and "marks.kept-1" in printed
     assert len(table(out / "marks.csv")) == 2 and (out / "notes.txt").exists()
-    assert [page.name for page in (out / "feedback").iterdir()] == ["ada.html"]
 
 
 def test_reports_among_the_submissions_are_not_graded(grade, out, tmp_path):

@@ -16,6 +16,9 @@ ROSTERS = {
     "empty rows": CLEAN.replace("\n", "\n,,\n\n").encode(),
     "capitals": CLEAN.replace("Name,ID,Email", " FULL NAME , student id ,E-MAIL").encode(),
     "two name columns": "Surname,First name\nByron,Ada\nDíaz,Bo\nWu,Cy\n".encode(),
+    "longer headings": (
+        "Student First Name,Student Last Name,Student Email\nAda,Byron,\nBo,Díaz,\nCy,Wu,\n"
+    ).encode(),
     "one column": "name\nAda Byron\nBo Díaz\nCy Wu".encode(),
 }
 
@@ -70,7 +73,16 @@ def test_an_id_finds_a_changed_name_only_if_the_ids_are_the_platforms(
 
 @pytest.mark.parametrize(
     ("data", "cause"),
-    [(b"", "is empty"), (b"a,b\n1,2\n", "needs a header with Name"), (b"PK\3\4", "zip file")],
+    [
+        (b"", "is empty"),
+        (b"a,b\n1,2\n", "needs a header with Name"),
+        (b"PK\3\4", "zip file"),
+        (
+            b"Voornaam,Achternaam,Email\nAda,Byron,ab@example.org\n",
+            "'Voornaam' in class.csv seems to hold names",
+        ),
+        (b"First name,Achternaam\nAda,Byron\n", "'Achternaam'"),
+    ],
 )
 def test_a_bad_roster_is_refused_before_any_grading(data, cause, grade, engine, tmp_path):
     write(tmp_path, {"class.csv": data})

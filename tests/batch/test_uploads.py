@@ -89,7 +89,10 @@ def test_a_lab_with_no_canvas_assignment_gets_a_new_column(grade, out, tmp_path)
     header, _, ada, *sams = table(out / "canvas-upload.csv")[:5]
     assert header[5:] == ["Lab 4 (51)", "Lab 98: Arithmetic"] and ada[5:] == ["", "1"]
     assert [sam[5:] for sam in sams] == [["", ""], ["", ""]]
-    assert "has a new column" in printed and "Sam Lee matches no single row" in printed
+    assert (
+        'a new column "Lab 98: Arithmetic"' in printed
+        and "Sam Lee matches no single row" in printed
+    )
 
 
 def test_moodle_worksheet_changes_in_its_grades_alone(grade, out, tmp_path):
@@ -128,7 +131,7 @@ def test_a_worksheet_takes_one_lab(grade, out, tmp_path):
     write(tmp_path, {"sheet.csv": WORKSHEET})
     files = {moodle("Ada Byron", 7): TWO, moodle("Ada Byron", 7, "x.ipynb"): OTHER_LAB}
     files |= {moodle("Sam Lee", 8): OTHER_LAB}
-    assert "It has lab 98" in grade(files, "--moodle", "sheet.csv")
+    assert "lab 98 went into" in grade(files, "--moodle", "sheet.csv")
     assert [row[4] for row in table(out / "moodle-upload.csv")[1:3]] == ["15", "15"]
     grade(files, "--moodle", "sheet.csv", "--lab", "4")
     assert [row[4] for row in table(out / "moodle-upload.csv")[1:3]] == ["20", ""]

@@ -1,48 +1,33 @@
-"""Marks as a file for Canvas's gradebook import."""
+"""Canvas's gradebook export, and the file for its import."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from agentlab.checking.batch.gradebook import Gradebook
+from agentlab.checking.batch.exports import Cells, Column, Export, amount, plain
+from agentlab.checking.batch.gradebook import Learner
 from agentlab.checking.batch.naming import squash
 from agentlab.checking.batch.roster import Person, person_in
-from agentlab.checking.batch.sheets import place
-from agentlab.checking.batch.tables import Table, number, read_table, scaled, whole
-from agentlab.checking.exercise import Lab
+from agentlab.checking.batch.tables import Table, read_table, whole
 
 STUDENT_COLUMNS = ["Student", "ID", "SIS User ID", "SIS Login ID", "Section"]
 POINTS_POSSIBLE = "Points Possible"
-
-
-def new_gradebook(book: Gradebook, labs: Sequence[Lab]) -> Table:
-    """A column for each lab. Canvas asks on import which assignment each one is."""
-    rows = [
-        [*STUDENT_COLUMNS, *map(_title, labs)],
-        [POINTS_POSSIBLE, "", "", "", "", *(str(len(lab.exercises)) for lab in labs)],
-    ]
-    for learner in book.learners:
-        if marks := learner.marks:  # an empty cell would clear a mark that Canvas has already
-            scores = [str(marks[lab.id].score) if lab.id in marks else "" for lab in labs]
-            rows.append([learner.name, [*learner.ids_on("canvas"), ""][0], "", "", "", *scores])
-    return rows
+ASSIGNMENT = re.compile(r"(.*)\(\d+\)", re.DOTALL)
 
 
 @dataclass
-class CanvasExport:
-    """The gradebook as Canvas exported it."""
-
-    header: list[str]
-    points: list[str]
-    rows: dict[Person, list[str]]
+class CanvasExport(Export):
+    platform = "canvas"
+    excused = "EX"
 
     @classmethod
     def read(cls, path: Path) -> "CanvasExport":
         header, *rows = read_table(
             path, _from_header, "the columns Student, ID and Section. Use Grades > Export."
         )
-        points = (row for row in rows if squash(POINTS_POSSIBLE) in map(squash, row))
+        labelled = (row for row in rows if squash(POINTS_POSSIBLE) in map(squash, row))
+        points = next(labelled, [""] * len(header))
         at = [squash(cell) for cell in header].index("id")
         for row in rows:
             row[at] = whole(row[at])
@@ -51,50 +36,38 @@ class CanvasExport:
             for row in rows
             if row[at] and (person := person_in(header, row))
         }
-        return cls(header, next(points, [""] * len(header)), people)
-
-    def fill(self, book: Gradebook, labs: Sequence[Lab]) -> tuple[Table, list[str]]:
-        """The students' columns and the labs' alone, scaled to each assignment's points."""
-        placed, notices = place(book.learners, list(self.rows), "canvas")
-        at = {squash(cell): position for position, cell in enumerate(self.header)}
-        known = [at.get(squash(column)) for column in STUDENT_COLUMNS]
-        header, points = list(STUDENT_COLUMNS), [POINTS_POSSIBLE, "", "", "", ""]
-        rows = {
-            person: [person.name, *("" if column is None else row[column] for column in known[1:])]
-            for person, row in self.rows.items()
-        }
-        for lab in labs:
-            column = self._column_of(lab)
-            if column is None:
-                notices.append(
-                    f"No single Canvas assignment is called Lab {lab.id} or {lab.title}, so "
-                    f"canvas-upload.csv has a new column, out of {len(lab.exercises)}."
-                )
-            header.append(_title(lab) if column is None else self.header[column])
-            out_of = (column is not None and number(self.points[column])) or len(lab.exercises)
-            points.append(f"{out_of:g}")
-            for person, row in rows.items():
-                earlier = "" if column is None else self.rows[person][column]
-                mark = placed[person].marks.get(lab.id) if person in placed else None
-                if mark and mark.max_score and earlier.upper() != "EX":  # EX is excused
-                    row.append(scaled(mark.score or 0, mark.max_score, out_of))
-                else:
-                    row.append(earlier if number(earlier) is None else earlier.replace(",", "."))
-        return [header, points, *rows.values()], notices
-
-    def _column_of(self, lab: Lab) -> int | None:
-        by_number = re.compile(rf"\blab[ _-]*0*{int(lab.id)}\b(?![.,]\d)", re.IGNORECASE)
         columns = [
-            position
-            for position, title in enumerate(self.header)
-            if re.search(r"\(\d+\)$", title)
-            and (by_number.search(title) or squash(lab.title) == squash(title.rpartition("(")[0]))
+            Column(position, heading, match[1].strip(), amount(points[position]))
+            for position, heading in enumerate(header)
+            if (match := ASSIGNMENT.fullmatch(heading))
         ]
-        return columns[0] if len(columns) == 1 else None
+        return cls(path, header, people, columns)
 
+    @classmethod
+    def of(cls, learners: Sequence[Learner]) -> tuple["CanvasExport", dict[Learner, Person]]:
+        """In place of an export: a gradebook of these learners, with no assignments yet."""
+        people = {one: Person(one.name, (*one.ids_on("canvas"), "")) for one in learners}
+        rows = {person: [person.name, person.ids[0]] for person in people.values()}
+        return cls(Path(), STUDENT_COLUMNS[:2], rows, []), people
 
-def _title(lab: Lab) -> str:
-    return f"Lab {lab.id}: {lab.title}"
+    def new_column(self, name: str, points: float) -> Column:
+        return Column(None, name, name, points)
+
+    def table(self, grades: Cells, comments: Cells) -> Table:
+        at = {squash(cell): position for position, cell in enumerate(self.header)}
+        known = [at.get(squash(column)) for column in STUDENT_COLUMNS[1:]]
+        return [
+            [*STUDENT_COLUMNS, *(column.heading for column in grades)],
+            [POINTS_POSSIBLE, "", "", "", "", *(plain(column.points or 0) for column in grades)],
+            *(
+                [
+                    person.name,
+                    *("" if position is None else row[position] for position in known),
+                    *(cells[person] for cells in grades.values()),
+                ]
+                for person, row in self.rows.items()
+            ),
+        ]
 
 
 def _from_header(rows: Table) -> Table:

@@ -3,7 +3,7 @@
 import threading
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
@@ -37,7 +37,8 @@ def cluster_workers(open_grader: OpenGrader, address: str) -> Iterator[Workers]:
         executor = client.get_executor(pure=False)
 
         def submit(task: Task) -> Future[Result]:
-            future: Future[Result] = executor.submit(_grade, *batch, task.read(), task.name)
+            files = (task.read(), task.name, task.read_companions())
+            future: Future[Result] = executor.submit(_grade, *batch, *files)
             return future
 
         # Twice the threads, so that no worker waits for the network.
@@ -109,8 +110,15 @@ def _containment(batch: str, open_grader: OpenGrader, version: str) -> str:
     return _grader(batch, open_grader, version).containment
 
 
-def _grade(batch: str, open_grader: OpenGrader, version: str, data: bytes, name: str) -> Result:
-    return _grader(batch, open_grader, version).grade(data, name)
+def _grade(
+    batch: str,
+    open_grader: OpenGrader,
+    version: str,
+    data: bytes,
+    name: str,
+    companions: Mapping[str, bytes],
+) -> Result:
+    return _grader(batch, open_grader, version).grade(data, name, companions)
 
 
 def _close(batch: str) -> None:

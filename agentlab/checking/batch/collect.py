@@ -3,11 +3,11 @@
 import hashlib
 import os
 import re
-import shutil
 import tempfile
 import threading
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -15,51 +15,80 @@ from typing import IO
 from agentlab.checking.batch import archives
 from agentlab.checking.batch.archives import MAX_FILE_BYTES, MB, Allowance, Refused
 from agentlab.checking.batch.output import is_output_folder, is_report
+from agentlab.checking.batch.space import NoRoom
 from agentlab.core import AgentlabError
 
 CLUTTER_FOLDERS = {"__macosx", "__pycache__", "node_modules", "site-packages"}
 CLUTTER_FILES = {"thumbs.db", "desktop.ini"}
 NOTEBOOK_START = re.compile(rb'(\xef\xbb\xbf)?\s*\{.*"(cells|nbformat|worksheets)"\s*:', re.DOTALL)
+OPENS_A_LAB = re.compile(rb"""\bopen_lab\(\s*(lab_id\s*=\s*)?["']?\d""")
+MAX_OTHER_BYTES = 16 * MB  # a larger file is listed, but no notebook gets it
 
 
 @dataclass(frozen=True, slots=True)
 class Found:
-    """A notebook if it has a digest, a refused file if it has a problem, else some other file."""
+    """A lab's notebook or script, a refused file if it has a problem, or some other file."""
 
     source: Path  # the notebook, folder or zip that was named
     file: str  # the path inside that folder or zip
-    digest: str = ""
+    digest: str = ""  # of its bytes in the spool
     problem: str = ""
+    is_other: bool = False
 
     @property
     def name(self) -> str:
         return self.file.rpartition("/")[2]
 
     @property
-    def is_other(self) -> bool:
-        return not self.digest and not self.problem
+    def is_script(self) -> bool:
+        return self.file.lower().endswith(".py")
 
 
 class Spool:
-    """The notebooks' bytes, in one nameless temporary file, so that memory stays flat."""
+    """The files' bytes, in one nameless temporary file, so that memory stays flat."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file, self._lock = file, threading.Lock()
         self._places: dict[str, tuple[int, int]] = {}
 
     def add(self, stream: IO[bytes]) -> str:
-        start, digest = self._file.seek(0, os.SEEK_END), hashlib.sha256()
-        while chunk := stream.read(MB):
-            digest.update(chunk)
-            self._file.write(chunk)
-        self._places[digest.hexdigest()] = (start, self._file.tell() - start)
-        return digest.hexdigest()
+        start = self._file.seek(0, os.SEEK_END)
+        digest = _copy(stream, self._file)
+        self._places[digest] = (start, self._file.tell() - start)
+        return digest
 
     def read(self, digest: str) -> bytes:
         start, size = self._places[digest]
         with self._lock:
             self._file.seek(start)
             return self._file.read(size)
+
+    def read_all(self, digests: Mapping[str, str]) -> dict[str, bytes]:
+        return {name: self.read(digest) for name, digest in digests.items()}
+
+
+@contextmanager
+def scratch_file() -> Iterator[IO[bytes]]:
+    """A nameless file. It has no buffer, so that a full disk shows when it is written."""
+    with ExitStack() as stack:
+        try:
+            file = stack.enter_context(tempfile.TemporaryFile(buffering=0))
+        except OSError as error:
+            raise NoRoom(str(error.strerror)) from None
+        yield file
+
+
+def _copy(stream: IO[bytes], scratch: IO[bytes]) -> str:
+    """Return the bytes' digest. A failure to write them is ours, and not the stream's."""
+    digest = hashlib.sha256()
+    while chunk := stream.read(MB):
+        digest.update(chunk)
+        try:
+            while chunk:
+                chunk = chunk[scratch.write(chunk) :]
+        except OSError as error:
+            raise NoRoom(str(error.strerror)) from None
+    return digest.hexdigest()
 
 
 def collect(paths: Sequence[Path], spool: Spool, leave_out: Collection[Path] = ()) -> list[Found]:
@@ -87,10 +116,7 @@ class _Search:
         found = list(self._on_disk(self.source, name))
         if alone and found and found[0].file == name and found[0].problem:
             raise AgentlabError(found[0].problem)
-        return [
-            Found(self.source, one.file.removeprefix(f"{name}/"), one.digest, one.problem)
-            for one in found
-        ]
+        return [replace(one, file=one.file.removeprefix(f"{name}/")) for one in found]
 
     def folder(self) -> Iterator[Found]:
         paths: list[Path] = []
@@ -98,7 +124,7 @@ class _Search:
         walk = os.walk(self.source, onerror=lambda error: paths.append(Path(error.filename)))
         for parent, folders, files in walk:
             here = Path(parent)
-            folders[:] = [name for name in folders if not _is_clutter_folder(name)]
+            folders[:] = [n for n in folders if not (_is_clutter_folder(n) or is_report(here / n))]
             paths += [here / name for name in folders if (here / name).is_symlink()]
             paths += [here / name for name in files if not is_report(here / name)]
             if here != self.source and is_output_folder(here):
@@ -133,7 +159,9 @@ class _Search:
                 kind = _kind(suffix, stream.read(4096))
                 stream.seek(0)
                 if kind == "other":
-                    yield Found(self.source, file)
+                    digest = self.spool.add(stream) if size <= MAX_OTHER_BYTES else ""
+                    is_lab = digest and suffix == ".py" and _opens_a_lab(self.spool.read(digest))
+                    yield Found(self.source, file, digest, is_other=not is_lab)
                 elif kind == "zip" and not within:
                     yield from self._zip(file, stream, within)
                 elif size > MAX_FILE_BYTES:
@@ -141,8 +169,8 @@ class _Search:
                 elif kind == "notebook":
                     yield Found(self.source, file, self.spool.add(stream))
                 else:
-                    with tempfile.TemporaryFile() as copy:  # seeking inside a zip is slow
-                        shutil.copyfileobj(stream, copy)
+                    with scratch_file() as copy:  # seeking inside a zip is slow
+                        _copy(stream, copy)
                         yield from self._zip(file, copy, within)
         except Refused as refusal:
             yield self._refusal(file, str(refusal))
@@ -175,6 +203,10 @@ def _kind(suffix: str, start: bytes) -> str:
     if suffix == ".ipynb" or NOTEBOOK_START.match(start):
         return "notebook"
     return "zip" if suffix == ".zip" else "other"
+
+
+def _opens_a_lab(script: bytes) -> bool:
+    return bool(OPENS_A_LAB.search(script.replace(b"\0", b"")))  # UTF-16 has zero bytes
 
 
 def _without_clutter(paths: Iterable[str]) -> set[str]:

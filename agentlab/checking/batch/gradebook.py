@@ -1,11 +1,13 @@
 """Who handed in what, and which file counts. It holds summaries; results stay in the store."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from agentlab.checking.batch.collect import Found
-from agentlab.checking.batch.naming import Identity, spelling
+from agentlab.checking.batch.naming import identity_key
+from agentlab.checking.batch.platforms import Identity
 from agentlab.checking.batch.roster import Person, Roster
 from agentlab.checking.verdict import Status
 
@@ -17,6 +19,8 @@ class Entry:
     found: Found
     identity: Identity
     key: str  # of its result in the store
+    companions: Mapping[str, str]  # the digests of the files beside it, by path
+    counts: bool = False  # whether it gives a mark
     lab: str | None = None
     score: int | None = None
     max_score: int | None = None
@@ -33,16 +37,16 @@ class Learner:
 
     @property
     def identity(self) -> Identity:
-        return self.entries[0].identity
+        return self.entries[0].identity if self.entries else Identity(self.name, "file")
 
     @property
     def marks(self) -> dict[str, Entry]:
-        """The file that counts for each lab: the best, and of equals the last."""
-        graded = (entry for entry in self.entries if entry.score is not None)
-        return {e.lab: e for e in sorted(graded, key=lambda e: e.score or 0) if e.lab}
+        """The file that counts for each lab."""
+        return {entry.lab: entry for entry in self.entries if entry.lab and entry.counts}
 
-    def ids_on(self, platform: str) -> list[str]:
-        identities = (entry.identity for entry in self.entries)
+    def ids_on(self, platform: str, downloads: Collection[Path] | None = None) -> list[str]:
+        entries = (e for e in self.entries if downloads is None or e.found.source in downloads)
+        identities = (entry.identity for entry in entries)
         return list(dict.fromkeys(i.id for i in identities if i.origin == platform and i.id))
 
 
@@ -61,10 +65,6 @@ class Gradebook:
         return sorted({lab for learner in self.learners for lab in learner.marks})
 
 
-def identity_key(identity: Identity) -> tuple[str, str]:
-    return spelling(identity.name), identity.id
-
-
 def make_gradebook(entries: Iterable[Entry], roster: Roster, ignored: list[Found]) -> Gradebook:
     groups: dict[tuple[str, str], list[Entry]] = defaultdict(list)
     for entry in entries:
@@ -74,8 +74,6 @@ def make_gradebook(entries: Iterable[Entry], roster: Roster, ignored: list[Found
     if roster.people:
         learners, in_doubt = _join_on_roster(learners, roster)
     _tell_namesakes_apart(learners, roster)
-    for learner in learners:
-        _note_duplicates(learner)
     accounted = in_doubt | {learner.person for learner in learners}
     missing = [person for person in roster.people if person not in accounted]
     return Gradebook(sorted(learners, key=lambda one: one.name.casefold()), missing, ignored)
@@ -89,7 +87,7 @@ def _join_downloads(learners: list[Learner]) -> list[Learner]:
             by_name[learner.name].append(learner)
     for same in by_name.values():
         downloads = {learner.identity.download for learner in same}
-        labs = [lab for learner in same for lab in learner.marks]
+        labs = [lab for learner in same for lab in _best(learner)]
         if len(downloads) == len(same) and len(set(labs)) == len(labs):
             _join(same)
     return [learner for learner in learners if learner.entries]
@@ -138,8 +136,18 @@ def _join_on_roster(learners: list[Learner], roster: Roster) -> tuple[list[Learn
 
 
 def _people_for(learner: Learner, roster: Roster) -> list[Person]:
-    people = roster.named(learner.name)
-    return [one for one in people if one in roster.numbered(learner.identity.id)] or list(people)
+    identity, people = learner.identity, roster.named(learner.name)
+    if identity.origin == "blackboard":  # its id is a username
+        return list(roster.named(identity.id) or people)
+    if identity.origin == "brightspace" and not people:  # some sites add the username to the name
+        words = learner.name.split()
+        return [
+            person
+            for login, name in ((words[:1], words[1:]), (words[-1:], words[:-1]))
+            for person in roster.named(" ".join(name))
+            if person in roster.named("".join(login))
+        ]
+    return [one for one in people if one in roster.numbered(identity.id)] or list(people)
 
 
 def _tell_namesakes_apart(learners: Sequence[Learner], roster: Roster) -> None:
@@ -159,11 +167,18 @@ def _tell_namesakes_apart(learners: Sequence[Learner], roster: Roster) -> None:
         used.add(name.casefold())
 
 
-def _note_duplicates(learner: Learner) -> None:
-    for lab, counted in sorted(learner.marks.items()):
+def _best(learner: Learner) -> dict[str, Entry]:
+    """The best file for each lab, and of equals the last."""
+    graded = (entry for entry in learner.entries if entry.score is not None)
+    return {e.lab: e for e in sorted(graded, key=lambda e: e.score or 0) if e.lab}
+
+
+def count_the_best(learner: Learner) -> None:
+    for lab, best in sorted(_best(learner).items()):
+        best.counts = True
         files = [entry for entry in learner.entries if entry.lab == lab]
         if len(files) > 1:
             learner.concerns.append(
-                f"{len(files)} files for lab {lab}. The best counts: {counted.found.file}, "
-                f"{counted.score} of {counted.max_score}."
+                f"{len(files)} files for lab {lab}. The best counts: {best.found.file}, "
+                f"{best.score} of {best.max_score}."
             )

@@ -1,22 +1,27 @@
 """Gradescope: the autograder zip, and the results.json that it writes."""
 
+import io
 import json
 import re
-import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from importlib import metadata, resources
 from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
-from agentlab.checking.batch.collect import Spool, collect
+from agentlab.checking.batch.collect import Spool, collect, scratch_file
+from agentlab.checking.batch.companions import Companions
+from agentlab.checking.batch.platforms import Identity
 from agentlab.checking.batch.store import PACKAGE, own_checks
 from agentlab.checking.batch.wording import explain
 from agentlab.checking.batch.workers import Grades
 from agentlab.checking.exercise import Lab
 from agentlab.checking.running import Result
+from agentlab.core import AgentlabError
+from agentlab.support.writing import write_whole
 
+AS_TEXT = dict.fromkeys(("output_format", "test_output_format", "test_name_format"), "text")
 PROJECT = """\
 [build-system]
 requires = ["hatchling"]
@@ -31,7 +36,8 @@ dependencies = {dependencies}
 
 def write_autograder(path: Path, lab: Lab, seed: int) -> None:
     """The zip carries this copy of the package, and pins its libraries as they are here."""
-    with ZipFile(path, "w") as archive:
+    packed = io.BytesIO()
+    with ZipFile(packed, "w") as archive:
 
         def add(name: str, content: bytes, mode: int = 0o644) -> None:
             member = ZipInfo(name)
@@ -51,6 +57,7 @@ def write_autograder(path: Path, lab: Lab, seed: int) -> None:
                 inside = file.relative_to(folder.parent)
                 if file.is_file() and {"__pycache__", "bundled"}.isdisjoint(inside.parts):
                     add(f"{place}/{inside.as_posix()}", file.read_bytes())
+    write_whole(path, packed.getvalue())
 
 
 def _pinned_requirements(extra: str | None) -> list[str]:
@@ -69,15 +76,10 @@ def _pinned_requirements(extra: str | None) -> list[str]:
 
 def grade_submission(folder: Path, lab: Lab, grader: Grades, seed: int) -> dict[str, Any]:
     """Gradescope's results.json for one learner's files. The best notebook of the lab counts."""
-    with tempfile.TemporaryFile() as file:
-        spool = Spool(file)
-        results = [
-            Result.not_graded(found.problem)
-            if found.problem
-            else grader.grade(spool.read(found.digest), found.name)
-            for found in collect([folder], spool)
-            if not found.is_other
-        ]
+    try:
+        results = [result.for_learner() for result in _results(folder, grader)]
+    except AgentlabError as error:
+        results = [Result.not_graded(str(error))]
     graded = [result for result in results if result.status == "graded" and result.lab == lab.id]
     if not graded:
         return _not_graded(results, lab)
@@ -89,7 +91,7 @@ def grade_submission(folder: Path, lab: Lab, grader: Grades, seed: int) -> dict[
     return {
         "score": best.score,
         "output": "\n".join(lines),
-        **dict.fromkeys(("output_format", "test_output_format", "test_name_format"), "text"),
+        **AS_TEXT,
         "tests": [
             {
                 "name": f"{verdict.id}: {lab.exercise(verdict.id).title}",
@@ -104,12 +106,23 @@ def grade_submission(folder: Path, lab: Lab, grader: Grades, seed: int) -> dict[
     }
 
 
+def _results(folder: Path, grader: Grades) -> Iterator[Result]:
+    with scratch_file() as scratch:
+        spool = Spool(scratch)
+        files = collect([folder], spool)
+        companions = Companions(dict.fromkeys(files, Identity("learner", "folder")), spool.read)
+        scripts = [found for found in files if found.is_script and found.digest]
+        for found in [found for found in files if not found.is_other] or scripts:
+            if found.problem:
+                yield Result.not_graded(found.problem)
+            else:
+                beside = spool.read_all({n: f.digest for n, f in companions.of(found).items()})
+                yield grader.grade(spool.read(found.digest), found.name, beside)
+
+
 def _not_graded(results: Sequence[Result], lab: Lab) -> dict[str, Any]:
-    """With no score and no tests, which is as near as the format comes to "no mark"."""
+    """The format needs a score or tests. One test out of no points is the nearest to "no mark"."""
     reasons = [result.reason or f"One notebook is lab {result.lab}." for result in results]
-    lines = ["Not graded.", *reasons, f"Hand in {lab.name}.ipynb and submit again."]
-    return {
-        "output": "\n".join(lines),
-        "output_format": "text",
-        "extra_data": {"status": "not_graded"},
-    }
+    output = "\n".join(["Not graded.", *reasons, f"Hand in {lab.name}.ipynb and submit again."])
+    test = {"name": "Not graded", "score": 0, "max_score": 0, "status": "failed", "output": output}
+    return {"output": output, **AS_TEXT, "tests": [test], "extra_data": {"status": "not_graded"}}

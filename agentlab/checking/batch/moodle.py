@@ -3,25 +3,35 @@
 Its headings are in the instructor's language, so columns are recognised by what they hold.
 """
 
+import html
+import io
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
-from agentlab.checking.batch.gradebook import Learner
+from dateutil import parser
+
+from agentlab.checking.batch.exports import Cells, Column, Export, amount, plain, with_comment
 from agentlab.checking.batch.roster import Person
-from agentlab.checking.batch.tables import Table, number, read_table, scaled
+from agentlab.checking.batch.tables import Table, read_table
+from agentlab.checking.exercise import Lab
 from agentlab.core import AgentlabError
 
 PARTICIPANT = re.compile(r"[^\d@]+?(\d+)")  # "Participant 17", "Teilnehmer/in17"
+COMMENTS = re.compile(r"feedback|[ck]omm?ent", re.IGNORECASE)
+# With the month in words, so that it cannot be taken for the day.
+TIME = re.compile(r"(?=.*[A-Za-z]{3})(?=.*\b\d{4}\b)(?=.*\d:\d\d).{0,60}")
 
 
 @dataclass
-class Worksheet:
-    header: list[str]
-    rows: dict[Person, list[str]]
-    grade_column: int  # the maximum grade is in the next one
+class Worksheet(Export):
+    """It has one column of grades, with the maximum grade in the next."""
+
+    platform = "moodle"
 
     @classmethod
     def read(cls, path: Path) -> "Worksheet":
@@ -46,28 +56,54 @@ class Worksheet:
             )
         if grade_column == 2:  # blind marking: the cell after the identifier is a status
             people = {Person(row[0], person.ids): row for person, row in people.items()}
-        return cls(header, people, grade_column)
+        most = amount(next(iter(people.values()))[grade_column + 1])
+        return cls(
+            path, header, people, [Column(grade_column, header[grade_column], "Grade", most)]
+        )
 
-    def fill(self, placed: Mapping[Person, Learner], lab_id: str) -> Table:
-        """Every row as it was, but for the grades of those who have a mark for this lab."""
-        table = [self.header]
-        for person, row in self.rows.items():
-            table.append(list(row))
-            mark = placed[person].marks.get(lab_id) if person in placed else None
-            if mark and mark.max_score:
-                most = row[self.grade_column + 1]
-                grade = scaled(mark.score or 0, mark.max_score, number(most) or 0)
-                table[-1][self.grade_column] = grade.replace(".", ",") if "," in most else grade
-        return table
+    def named(self, name: str) -> Column:
+        return self.columns[0]
+
+    def column_of(self, lab: Lab) -> Column:
+        return self.columns[0]
+
+    def written(self, points: float, column: Column) -> str:
+        """With a decimal comma, if the maximum grade has one."""
+        most = next(iter(self.rows.values()))[(column.position or 0) + 1]
+        return plain(points).replace(".", ",") if re.search(r",\d*$", most) else plain(points)
+
+    def kept(self, cell: str) -> str:
+        return cell
+
+    def table(self, grades: Cells, comments: Cells) -> Table:
+        """Every row as it was, but for its grade and comment."""
+        rows = {person: list(row) for person, row in self.rows.items()}
+        last = max(position for position, heading in enumerate(self.header) if heading)
+        for column, cells in grades.items():
+            for person, row in rows.items():
+                row[column.position or 0] = cells[person]
+                if (comment := comments[column].get(person)) and COMMENTS.search(self.header[last]):
+                    row[last] = with_comment(row[last], html.escape(comment, quote=False))
+        return [self.header, *rows.values()]
+
+    def submitted(self, person: Person) -> datetime | None:
+        """When the files were last changed, if the worksheet is in English."""
+        with suppress(ValueError, OverflowError):
+            at = [cell.casefold() for cell in self.header].index("last modified (submission)")
+            if TIME.fullmatch(cell := self.rows[person][at]):
+                return parser.parse(cell, ignoretz=True)
+        return None
 
 
-def write_feedback_zip(path: Path, pages: Mapping[Person, Path]) -> None:
+def feedback_zip(pages: Mapping[Person, Path]) -> bytes:
     """Name each page as "Upload multiple feedback files in a zip" expects."""
-    with ZipFile(path, "w") as archive:
+    content = io.BytesIO()
+    with ZipFile(content, "w") as archive:
         for person, page in pages.items():
             name = re.sub(r"[\W_]+", " ", person.name).strip() or "Participant"
             member = ZipInfo(f"{name}_{person.ids[0]}_assignsubmission_file_/feedback.html")
             archive.writestr(member, page.read_bytes(), ZIP_DEFLATED)
+    return content.getvalue()
 
 
 def _grade_column(header: list[str], rows: Table) -> int | None:
@@ -76,9 +112,9 @@ def _grade_column(header: list[str], rows: Table) -> int | None:
     positions = range(1, len(columns) - 1)
     in_english = [position for position in positions if header[position].lower() == "grade"]
     for position in in_english or reversed(positions):
-        maximum, *others = set(map(number, columns[position + 1]))
+        maximum, *others = set(map(amount, columns[position + 1]))
         grades = filter(None, columns[position])
-        if maximum and maximum > 0 and not others and None not in map(number, grades):
+        if maximum and maximum > 0 and not others and None not in map(amount, grades):
             return position
     return None
 

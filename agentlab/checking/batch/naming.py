@@ -4,18 +4,12 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-from agentlab.checking.batch.collect import Found
+from agentlab.checking.batch.collect import Found, Spool
+from agentlab.checking.batch.platforms import Identity, PlatformNames
 from agentlab.checking.exercise import Lab
 
-MOODLE = re.compile(r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_[a-z]+(_|$)")
-CANVAS = re.compile(
-    r"(?P<name>(?!\d)[^\sA-Z_]*)(?P<late>_LATE|_late)?_(?P<id>[1-9]\d*)_"
-    r"((?P<file_id>[1-9]\d*)_.|(text|link)\.html$)"
-)
-CANVAS_ANONYMOUS = re.compile(r"(?P<late>LATE_)?(?P<name>anon_[A-Za-z0-9]+)_\d+_.")
 SECTION = re.compile(r"(section|class|cohort|tutorial)[ _-]?(\d+|[a-z]\d*)", re.IGNORECASE)
 # Words that say what a file is, not whose.
 COMMON = re.compile(
@@ -27,17 +21,8 @@ COPY_MARKS = re.compile(r"^copy of |\s*\(\d+\)$|[ _-]+copy ?\d*$", re.IGNORECASE
 ENDINGS = re.compile(r"(\.(ipynb|zip|json|txt|pdf|py|html?|docx?|rar|7z|tar|gz|tgz))+$", re.I)
 
 
-@dataclass(frozen=True, slots=True)
-class Identity:
-    name: str
-    origin: str  # canvas, moodle, folder or file
-    id: str = ""  # the platform's number for them, or their section's folder
-    late: bool = False
-    download: str = ""  # Moodle numbers its learners afresh for each assignment
-
-    @property
-    def is_from_platform(self) -> bool:
-        return self.origin in ("canvas", "moodle")
+def identity_key(identity: Identity) -> tuple[str, str]:
+    return spelling(identity.name), identity.id
 
 
 def spelling(name: str) -> str:
@@ -56,14 +41,15 @@ def _is_vowel_sign(character: str) -> bool:
 
 
 def identify(
-    files: Sequence[Found], labs: Sequence[Lab], is_on_roster: Callable[[str], bool]
-) -> list[Identity]:
+    files: Sequence[Found], labs: Sequence[Lab], is_on_roster: Callable[[str], bool], spool: Spool
+) -> dict[Found, Identity]:
     """One identity for each file: from the platform, the roster, a folder or the file's name."""
     reader = _PathReader(labs)
+    platforms = PlatformNames(files, spool.read, reader.name_in)
     named: dict[Found, Identity] = {}
     by_source: dict[Path, list[Found]] = defaultdict(list)
     for found in files:
-        if identity := _from_platform(found, reader):
+        if identity := platforms.identity(found):
             named[found] = identity
         else:
             by_source[found.source].append(found)
@@ -73,35 +59,14 @@ def identify(
         from_paths |= {found: reader.identity(found, skip, is_on_roster) for found in group}
     if len(by_source) > 1 or reader.are_different_labs(list(from_paths)):
         # In `alice.zip bob.zip`, the names inside may tell nobody apart.
-        alike = len({identity.name for identity in from_paths.values()}) == 1
+        notebooks = [found for found in from_paths if not found.is_other] or from_paths
+        alike = len({from_paths[found].name for found in notebooks}) == 1
         for found, identity in from_paths.items():
             outer = reader.name_in(_outer_name(found))
             is_vague = alike and not is_on_roster(identity.name)
             if outer and (is_vague or not reader.name_in(identity.name)):
                 from_paths[found] = Identity(outer, "folder")
-    return [named.get(found) or from_paths[found] for found in files]
-
-
-def _from_platform(found: Found, reader: "_PathReader") -> Identity | None:
-    # The outermost match wins: a learner chooses the inner names.
-    parts = [found.source.name, *found.file.split("/")]
-    for depth, part in enumerate(parts):
-        if match := MOODLE.match(part):
-            download = "/".join([str(found.source), *parts[:depth]])
-            name = match["name"].replace("_", " ") or match["id"]
-            return Identity(name, "moodle", match["id"], download=download)
-        if match := CANVAS_ANONYMOUS.match(part):
-            return Identity(match["name"], "canvas", late=bool(match["late"]))
-        is_file = depth == len(parts) - 1 or part.lower().endswith((".zip", ".ipynb"))
-        match = CANVAS.match(part) if is_file and depth else None
-        if not match or (match["name"] and COMMON.fullmatch(match["name"])):
-            continue
-        # In ada/review_2026_10_31.ipynb the numbers are a date, and the folder has the name.
-        could_be_date = match["file_id"] and len(match["file_id"]) <= 2
-        if not (could_be_date and any(map(reader.name_in, parts[1:depth]))):
-            name = match["name"] or match["id"]
-            return Identity(name, "canvas", match["id"], late=bool(match["late"]))
-    return None
+    return {found: named.get(found) or from_paths[found] for found in files}
 
 
 def _outer_name(found: Found) -> str:

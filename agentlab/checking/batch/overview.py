@@ -10,6 +10,7 @@ from agentlab.checking.batch.gradebook import Gradebook, Learner
 from agentlab.checking.batch.store import Store
 from agentlab.checking.exercise import Lab
 from agentlab.checking.running import Result
+from agentlab.support.words import count
 
 CRITERIA_SHOWN = 8
 
@@ -30,7 +31,10 @@ class LabFigures:
     scores: list[int] = field(default_factory=list)
     statuses: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     unmet: Counter[tuple[str, str]] = field(default_factory=Counter)  # by exercise and label
-    published: dict[str, list[Learner]] = field(default_factory=lambda: defaultdict(list))
+
+    def __str__(self) -> str:
+        out_of, learners = len(self.lab.exercises), count(len(self.scores), "learner")
+        return f"Lab {self.lab.id}: mean {self.mean:.1f} of {out_of} over {learners}."
 
     def add(self, result: Result) -> None:
         self.scores.append(result.score or 0)
@@ -67,19 +71,17 @@ class Overview:
 
 
 def survey(book: Gradebook, labs: Sequence[Lab], store: Store) -> Overview:
-    figures = {lab.id: LabFigures(lab) for lab in labs}
+    marked = book.lab_ids
+    figures = {lab.id: LabFigures(lab) for lab in labs if lab.id in marked}
     overview = Overview(list(figures.values()))
     for learner in book.learners:
         overview.concerns += [Look(learner, "", concern) for concern in learner.concerns]
-        counted = set(learner.marks.values())
         for entry in learner.entries:
             result, file = store.load(entry.key), entry.found.file
             if result.status != "graded":
                 overview.not_graded.append(Look(learner, file, result.reason or ""))
             if result.notes:
                 overview.concerns.append(Look(learner, file, " ".join(result.notes)))
-            if entry in counted and entry.lab:
+            if entry.counts and entry.lab:
                 figures[entry.lab].add(result)
-                for exercise_id in entry.published:
-                    figures[entry.lab].published[exercise_id].append(learner)
     return overview

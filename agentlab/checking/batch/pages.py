@@ -2,17 +2,17 @@
 
 import re
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 
 import jinja2
 
 from agentlab.checking.batch import wording
-from agentlab.checking.batch.gradebook import Gradebook, Learner
+from agentlab.checking.batch.exports import plain
+from agentlab.checking.batch.gradebook import Entry, Learner
 from agentlab.checking.batch.output import FEEDBACK
-from agentlab.checking.batch.overview import Overview
 from agentlab.checking.batch.store import Store
-from agentlab.checking.exercise import Lab
+from agentlab.checking.running import Result
 from agentlab.support.pages import templates_of
 
 WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
@@ -34,34 +34,25 @@ def page_names(learners: Sequence[Learner]) -> dict[Learner, str]:
     return names
 
 
-def feedback_page(learner: Learner, labs: Sequence[Lab], store: Store, seed: int) -> Iterator[str]:
-    """The template is given this learner's files and nothing else of the class."""
-    counted = set(learner.marks.values())
-    entries = sorted(learner.entries, key=lambda entry: (entry.lab or "", entry not in counted))
-    return _template("feedback.html").generate(
-        name=learner.name,
-        files=((entry.found.name, store.load(entry.key), entry in counted) for entry in entries),
-        labs={lab.id: lab for lab in labs},
-        seed=seed,
-    )
-
-
-def class_page(
-    book: Gradebook,
-    overview: Overview,
-    pages: Mapping[Learner, str],
-    notices: Sequence[str],
-    about: Mapping[str, object],
-) -> Iterator[str]:
-    return _template("class.html").generate(
-        book=book, overview=overview, pages=pages, notices=notices, about=about
-    )
+def files_for_learner(
+    entries: Iterable[Entry], counted: Collection[Entry], store: Store
+) -> Iterator[tuple[str, Result, bool]]:
+    """Each file's name, its result as a learner may see it, and whether it counts."""
+    for entry in sorted(entries, key=lambda entry: (entry.lab or "", entry not in counted)):
+        yield entry.found.name, store.load(entry.key).for_learner(), entry in counted
 
 
 @cache
-def _template(name: str) -> jinja2.Template:
-    environment = templates_of(__package__)
+def template(package: str, name: str) -> jinja2.Template:
+    """One of `package`'s templates, which can extend this package's as "batch/NAME"."""
+    environment, ours = templates_of(package), jinja2.PackageLoader(__package__)
+    loaders = [jinja2.PackageLoader(package), ours, jinja2.PrefixLoader({"batch": ours})]
+    environment.loader = jinja2.ChoiceLoader(loaders)
     environment.globals.update(
-        words=wording.STATUS_WORDS, evidence=wording.evidence, count=wording.count
+        words=wording.STATUS_WORDS,
+        evidence=wording.evidence,
+        each_mistake_once=wording.each_mistake_once,
+        count=wording.count,
+        plain=plain,
     )
     return environment.get_template(name)

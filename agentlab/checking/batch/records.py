@@ -39,11 +39,10 @@ def results_json(book: Gradebook, store: Store, about: Mapping[str, object]) -> 
     yield json.dumps({"format": 1, **about, "missing": missing})[:-1] + ', "submissions": ['
     separator = "\n"
     for learner in book.learners:
-        counted = set(learner.marks.values())
         for entry in learner.entries:
             record = {"learner": learner.name, "file": entry.found.file}
             result = store.load(entry.key).to_json()
-            extras = {"counts": entry in counted, "same_as_solution": entry.published}
+            extras = {"counts": entry.counts, "same_as_solution": entry.published}
             yield separator + json.dumps({**record, **result, **extras})
             separator = ",\n"
     yield "\n]}\n"

@@ -1,82 +1,87 @@
 """Write everything that a batch hands back."""
 
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+from pathlib import Path
 
-from agentlab.checking.batch import canvas, moodle, pages, records
+from agentlab.checking.batch import moodle, pages, records
+from agentlab.checking.batch.earlier import EarlierRun
+from agentlab.checking.batch.exports import Change
+from agentlab.checking.batch.flags import flag_groups, flag_rows
 from agentlab.checking.batch.gradebook import Gradebook, Learner
 from agentlab.checking.batch.junit import junit_parts
 from agentlab.checking.batch.marking import Batch
 from agentlab.checking.batch.output import Output
-from agentlab.checking.batch.overview import Overview, survey
-from agentlab.checking.batch.sheets import place
-from agentlab.checking.batch.store import Store, checks_version
+from agentlab.checking.batch.overview import survey
 from agentlab.checking.batch.tables import csv_lines
-from agentlab.support.words import count
+from agentlab.checking.batch.uploads import Uploads
 
 EXCEL_READS_UTF8 = "\ufeff"
 
 
-@dataclass(frozen=True)
-class Uploads:
-    canvas_export: canvas.CanvasExport | None = None
-    worksheet: moodle.Worksheet | None = None
-    lab_id: str | None = None  # the only lab to upload
+class Reports:
+    """The reports on one run. A term's reports extend these."""
 
+    package = "agentlab.checking.batch"  # whose templates come first
 
-def write_reports(
-    book: Gradebook, batch: Batch, uploads: Uploads, store: Store, output: Output
-) -> Overview:
-    about = {"seed": batch.seed, "checks": checks_version()}
-    labs = [lab for lab in batch.labs if lab.id in book.lab_ids]
-    output.write("grades.csv", csv_lines(records.grade_rows(book)))
-    output.write("results.json", records.results_json(book, store, about))
-    output.write("marks.csv", chain([EXCEL_READS_UTF8], csv_lines(records.mark_rows(book))))
-    suites = (
-        (f"{who.name}: {entry.found.name}", store.load(entry.key)) for who, entry in book.rows
-    )
-    output.write("junit.xml", junit_parts(suites))
+    def __init__(self, book: Gradebook, batch: Batch, uploads: Uploads, folder: Path) -> None:
+        self.book, self.batch, self.uploads = book, batch, uploads
+        self.output, self.earlier = Output(folder, batch.store), EarlierRun.in_folder(folder)
+        self.notices = self.output.notices
+        self.overview = survey(book, batch.labs, batch.store)
+        self.flags = flag_groups(book, batch)
+        self.pages = pages.page_names(self.everyone())
+        self.changes: list[Change] = []  # since the last run
+        self._labs = {lab.id: lab for lab in batch.labs}
 
-    names = pages.page_names(book.learners)
-    for learner, name in names.items():
-        output.write(name, pages.feedback_page(learner, batch.labs, store, batch.seed))
+    def everyone(self) -> Sequence[Learner]:
+        """Those who get a feedback page."""
+        return self.book.learners
 
-    uploaded = [lab for lab in labs if uploads.lab_id in (None, lab.id)]
-    if uploads.canvas_export:
-        table, notices = uploads.canvas_export.fill(book, uploaded)
-        output.notices += notices
-    else:
-        table = canvas.new_gradebook(book, uploaded)
-    output.write("canvas-upload.csv", csv_lines(table))
-    if uploads.worksheet:
-        _write_moodle(book, uploads.worksheet, uploads.lab_id, names, output)
+    def compare(self) -> bool:
+        """Note what differs from the last run, and return whether to keep its reports."""
+        self.changes += self.earlier.changes(self.book)
+        absences = self.earlier.absences(self.book)
+        self.notices += absences
+        return bool(self.changes or absences)
 
-    overview = survey(book, labs, store)
-    output.write("class.html", pages.class_page(book, overview, names, output.notices, about))
-    output.remove_stale()
-    return overview
+    def write(self) -> None:
+        book, store, output = self.book, self.batch.store, self.output
+        new_settings = self.earlier.new_settings(self.batch.about)
+        self.notices += [*self.uploads.notices, *new_settings]
+        if self.compare() or new_settings:
+            output.keep_earlier()
+        self.write_marks()
+        self.write_sheet("flags.csv", flag_rows(self.flags))
+        suites = ((f"{who.name}: {e.found.name}", store.load(e.key)) for who, e in book.rows)
+        output.write("junit.xml", junit_parts(suites))
+        for learner, name in self.pages.items():
+            output.write(name, self.feedback_page(learner))
+        for name, table in self.uploads.tables.items():
+            output.write(name, csv_lines(table))
+        for name, placed in self.uploads.feedback.items():
+            paths = {person: output.folder / self.pages[one] for one, person in placed.items()}
+            output.write_bytes(name, moodle.feedback_zip(paths))
+        output.note_leftovers(still_to_write=("class.html", "results.json"))
+        output.write("class.html", self.page("class.html", report=self))
+        # Last, since the next run compares itself with this file.
+        output.write("results.json", records.results_json(book, store, self.batch.about))
 
+    def write_marks(self) -> None:
+        self.output.write("grades.csv", csv_lines(records.grade_rows(self.book)))
+        self.write_sheet("marks.csv", records.mark_rows(self.book))
 
-def _write_moodle(
-    book: Gradebook,
-    worksheet: moodle.Worksheet,
-    lab_id: str | None,
-    names: Mapping[Learner, str],
-    output: Output,
-) -> None:
-    placed, notices = place(book.learners, list(worksheet.rows), "moodle")
-    output.notices += notices
-    handed_in = Counter(lab for learner in placed.values() for lab in sorted(learner.marks))
-    if lab_id is None and handed_in:
-        lab_id, learners = handed_in.most_common(1)[0]
-        if len(handed_in) > 1:
-            output.notices.append(
-                f"A Moodle worksheet holds one lab. It has lab {lab_id}, which "
-                f"{count(learners, 'learner')} handed in; choose another with --lab."
-            )
-    output.write("moodle-upload.csv", csv_lines(worksheet.fill(placed, lab_id or "")))
-    with output.replacing("moodle-feedback.zip") as path:
-        feedback = {person: output.folder / names[learner] for person, learner in placed.items()}
-        moodle.write_feedback_zip(path, feedback)
+    def write_sheet(self, name: str, rows: Iterable[Sequence[object]]) -> None:
+        self.output.write(name, chain([EXCEL_READS_UTF8], csv_lines(rows)))
+
+    def feedback_page(self, learner: Learner) -> Iterator[str]:
+        """The template is given this learner's files and nothing else of the class."""
+        files = pages.files_for_learner(learner.entries, learner.marks.values(), self.batch.store)
+        return self.page("feedback.html", name=learner.name, files=files)
+
+    def page(self, template: str, **values: object) -> Iterator[str]:
+        return pages.template(self.package, template).generate(labs=self._labs, **values)
+
+    def headlines(self) -> list[str]:
+        """The figures that the terminal shows."""
+        return [str(figures) for figures in self.overview.labs]

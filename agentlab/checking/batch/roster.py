@@ -8,15 +8,18 @@ from pathlib import Path
 
 from agentlab.checking.batch.naming import spelling, squash
 from agentlab.checking.batch.tables import Table, read_table, whole
+from agentlab.core import AgentlabError
 
 HEADINGS = {
     "name": "(full|student|learner|display|sortable)?name|student|learner"
     "|vollstandigername|nomcomplet|nombrecompleto",
-    "first": "(first|given|fore)names?|first|vorname|prenom|nombre",
-    "last": "(last|family|sur)name|last|nachname|nom|nomdefamille|apellidos?",
-    "id": "(student|learner|user|sisuser|canvas|canvasuser)?id(number)?|identifier|sid"
+    "first": "(students?|learners?|user|legal)?(first|given|fore)names?|first"
+    "|vorname|prenom|nombre",
+    "last": "(students?|learners?|user|legal)?(last|family|sur)names?|last"
+    "|nachname|familienname|nom|nomdefamille|apellidos?",
+    "id": "(student|learner|user|sisuser|canvas|canvasuser|orgdefined)?id(number)?|identifier|sid"
     "|student(number|no)|matrikelnummer",
-    "login": "e?mail(address|adresse)?|(sis)?login(id)?|username|netid",
+    "login": "(student|learner)?(e?mail(address|adresse)?|(sis)?login(id)?|username|netid)",
 }
 NOT_PEOPLE = {"pointspossible", "studenttest", "teststudent"}  # rows of a Canvas export
 
@@ -64,14 +67,30 @@ def read_roster(path: Path) -> Roster:
         "a header with Name, or First name and Last name (ID and Email help), "
         "then a row for each learner, saved as CSV.",
     )
+    _require_names(path, header, rows)
     return Roster([person for row in rows if (person := person_in(header, row))])
+
+
+def _require_names(path: Path, header: Sequence[str], rows: Table) -> None:
+    """Refuse a roster whose names are under headings that are not known: it would match nobody."""
+    meanings = set(map(_meaning, header))
+    if "name" in meanings or {"first", "last"} <= meanings:
+        return
+    for heading, *cells in zip(header, *rows, strict=True):
+        words = {cell for cell in cells if len(cell) > 1 and not re.search(r"[\d@]", cell)}
+        if not _meaning(heading) and len(words) > len(cells) / 2:
+            raise AgentlabError(
+                f"The column {heading[:80]!r} in {path} seems to hold names, but its heading is "
+                "not recognised. Call the name columns Name, or First name and Last name."
+            )
 
 
 def person_in(header: Sequence[str], row: Sequence[str]) -> Person | None:
     cells: dict[str, list[str]] = defaultdict(list)
     for heading, cell in zip(header, row, strict=True):
         if cell:
-            cells[_meaning(heading)].append(" ".join(cell.split()))
+            # Brightspace writes # before an id or a username.
+            cells[_meaning(heading)].append(" ".join(cell.removeprefix("#").split()))
     first, last, full = cells["first"][:1], cells["last"][:1], cells["name"][:1]
     if first and full and not last and squash(first[0]) not in squash(full[0]):
         last = full  # beside a first name, "Name" is the family name

@@ -17,13 +17,30 @@ STATUS_WORDS: dict[Status, str] = {
 def explain(verdict: Verdict) -> str:
     """A line for each criterion, with the evidence under those that were not met."""
     lines = []
-    for outcome in verdict.criteria:
+    for outcome in each_mistake_once(verdict):
         # An outcome comes from the learner's own process, so its status may be anything.
         lines.append(f"{STATUS_WORDS.get(outcome.status, 'Error')}: {outcome.label}")
         if outcome.message:
             lines.append(f"    {outcome.message}")
         lines += [f"    {label}: {text}" for label, text in evidence(outcome)]
     return "\n".join([*lines, *verdict.notes]) or STATUS_WORDS[verdict.status]
+
+
+def each_mistake_once(verdict: Verdict) -> list[Outcome]:
+    """The criteria's outcomes, where one that repeats an earlier mistake only points to it."""
+    seen, outcomes = set(), []
+    for outcome in verdict.criteria:
+        # An exception's text may quote the case, but its type and its line stay the same.
+        is_raised = outcome.status == "error" and outcome.where
+        mistake = (
+            outcome.message.partition(":")[0] if is_raised else outcome.message,
+            outcome.where,
+        )
+        if outcome.message and not outcome.hidden and mistake in seen:
+            outcome = Outcome(outcome.id, f"{outcome.label} (same cause as above)", outcome.status)
+        seen.add(mistake)
+        outcomes.append(outcome)
+    return outcomes
 
 
 def evidence(outcome: Outcome) -> list[tuple[str, str]]:

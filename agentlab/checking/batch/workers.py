@@ -1,6 +1,6 @@
 """Grade many files at once, with only a few of them in memory."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple, Protocol
@@ -13,7 +13,7 @@ class Grades(Protocol):
     @property
     def containment(self) -> str: ...
 
-    def grade(self, data: bytes, name: str) -> Result: ...
+    def grade(self, data: bytes, name: str, companions: Mapping[str, bytes]) -> Result: ...
 
 
 OpenGrader = Callable[[], AbstractContextManager[Grades]]
@@ -23,6 +23,7 @@ class Task(NamedTuple):
     key: str
     name: str
     read: Callable[[], bytes]
+    read_companions: Callable[[], Mapping[str, bytes]]
 
 
 class Workers(NamedTuple):
@@ -39,7 +40,7 @@ def local_workers(open_grader: OpenGrader, jobs: int) -> Iterator[Workers]:
         with open_grader() as grader:
 
             def grade(task: Task) -> Result:
-                return grader.grade(task.read(), task.name)
+                return grader.grade(task.read(), task.name, task.read_companions())
 
             yield Workers(
                 grader.containment, lambda task: threads.submit(grade, task), lambda: jobs
