@@ -92,9 +92,9 @@ def _triage(
         handled = asyncio.run(agent.run(intake.alerts))
         failures = classifier.failures + analyst.failures
         if failures:
-            error = classifier.last_error or analyst.last_error
+            last = classifier.last_error or analyst.last_error
             intake.notes.append(
-                f"Model calls that failed: {failures}. None archived an alert. {error}"
+                f"Model calls that failed: {failures}. None archived an alert. {last}"
             )
         report = summarise(handled, classifier.meter.total + analyst.meter.total, expected)
         report |= {"model_failures": failures, "model": classifier.name, "simulated": not real}

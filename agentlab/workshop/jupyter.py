@@ -8,8 +8,8 @@ import sysconfig
 from pathlib import Path
 
 from jupyter_server.serverapp import ServerApp
-from traitlets import default
 from jupyterlab.labapp import LabApp
+from traitlets import default
 
 from agentlab.core import AgentlabError
 from agentlab.session.progress import MARKER

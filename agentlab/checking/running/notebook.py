@@ -27,6 +27,7 @@ class Notebook:
     prose: str
     label: str | None = None  # the lab that its metadata names
     starts: tuple[int, ...] = ()  # for a script: each cell's first line in the file, if known
+    is_script: bool = False
 
     def place(self, index: int) -> str:
         """What to call a cell in a message."""
@@ -63,7 +64,8 @@ def _from_script(text: str, name: str) -> Notebook:
     if len(text) > MAX_CODE_CHARACTERS:
         raise _too_much_code(name)
     cells = cells_of_script(text, name)
-    return Notebook(tuple(cell for _, cell in cells), text, starts=tuple(n for n, _ in cells))
+    starts = tuple(line for line, _ in cells)
+    return Notebook(tuple(cell for _, cell in cells), text, starts=starts, is_script=True)
 
 
 def _from_json(text: str, name: str) -> Notebook:

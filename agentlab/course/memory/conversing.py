@@ -32,7 +32,7 @@ def converse(request: Request, save: Save, look: Look) -> Answer | str:
     said = sentences(AND_MY.sub(". ", task_of(request)))
     questions = [sentence for sentence in said if is_question(sentence)]
     left = questions[MOST_QUESTIONS:]
-    told = []
+    told: list[str] = []
     for sentence in dict.fromkeys(said):
         if not is_question(sentence):
             (left if _is_beyond_me(sentence) else told).append(sentence)

@@ -32,10 +32,10 @@ def paging_agent(request: Request) -> Answer | str:
     instruction = _instruction(request)
     asks_summary = ASKS_SUMMARY.search(instruction) or ASKS_RECAP.search(instruction)
     if asks_summary and "<human>" not in instruction:
-        answer = play(_summary, request)
+        summary = play(_summary, request)
         told = instruction if request.messages[0].role == "system" else ""
         left = unfollowed(told, ASKS_SUMMARY, ASKS_RECAP, WANTS_FACTS, DIRECTIVE, SUMMARISING)
-        return replace(answer, text=answer.text + caveat(left))
+        return replace(summary, text=summary.text + caveat(left))
     answer = converse(request, partial(_save, request), partial(_answer, request))
     steps = steps_of(request)
     if answer == "Noted." and steps and steps[-1].failed:
