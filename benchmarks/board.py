@@ -21,7 +21,7 @@ from playwright.sync_api import sync_playwright
 
 from agentlab.checking.verdict import Outcome, Verdict
 from agentlab.course import catalog
-from agentlab.session.classroom.seat import Seat
+from agentlab.session.classroom.membership import Seat
 from agentlab.session.progress import MARKER, Progress
 from agentlab.workshop.board.store import BoardStore
 from tests.board.room import board_process

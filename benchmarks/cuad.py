@@ -18,7 +18,7 @@ from agentlab.apps.review.report import items_of
 from agentlab.apps.review.running import run_build
 from agentlab.apps.review.sections import split_sections
 from agentlab.builds.agents import hire
-from agentlab.course.contracts.roles import ROLES
+from agentlab.course.shared.contracts.roles import ROLES
 from agentlab.mock import Mock
 
 FOLDER = Path(__file__).parents[2] / "shared" / "data" / "cuad"

@@ -10,12 +10,12 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from agentlab.checking.audit import find_flags
+from agentlab.grading.audit import find_flags
 from agentlab.course import catalog
-from agentlab.course.grading import demonstrations, solutions
+from agentlab.grading.for_course import demonstrations, solutions
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from tests.checking.copies import DISGUISES, disguised, result_of, right_answers
+from tests.grading.copies import DISGUISES, disguised, result_of, right_answers
 
 LABS = catalog.all_labs()
 TARGET = 12

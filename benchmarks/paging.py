@@ -11,9 +11,9 @@ from pathlib import Path
 
 import psutil
 
-from agentlab.course.memory.nested_keys import puzzle, solved_by_paging, solved_in_prompt
-from agentlab.course.memory.roles import ROLES
-from agentlab.course.memory.scenario import ALERT, DATABASE_TIMEOUT, routine
+from agentlab.course.lab15.parts.nested_keys import puzzle, solved_by_paging, solved_in_prompt
+from agentlab.course.shared.on_call.roles import ROLES
+from agentlab.course.shared.on_call.story import ALERT, DATABASE_TIMEOUT, routine
 from agentlab.memory import MemoryStore, PagingAgent
 from agentlab.mock import Mock, Profile
 

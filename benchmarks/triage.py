@@ -16,8 +16,8 @@ from pathlib import Path
 from typing import Any
 
 from agentlab.apps.triage.agent import TriageSteps
-from agentlab.course.production.lab32.day import SimulatedDay, generate_day
-from agentlab.course.production.lab32.simulation import one_at_a_time, play_day
+from agentlab.course.lab32.parts.day import SimulatedDay, generate_day
+from agentlab.course.lab32.parts.simulation import one_at_a_time, play_day
 from agentlab.display import table
 
 BGL = Path(__file__).parents[2] / "shared" / "data" / "bgl" / "bgl.log"

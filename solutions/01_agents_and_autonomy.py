@@ -15,9 +15,7 @@ import json
 from collections import Counter
 
 from agentlab import open_lab
-from agentlab.course.one_agent.adverts import Polished, edit_advert, grade_advert
-from agentlab.course.one_agent.colleagues import run_agent
-from agentlab.course.one_agent.office import MAPPED_MINUTES, best_step, deliver, distance, draw
+from agentlab.course.lab01.scenario import MAPPED_MINUTES, Polished, best_step, deliver, distance, draw, edit_advert, grade_advert, run_agent
 
 lab = open_lab("01")
 

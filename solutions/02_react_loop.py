@@ -15,10 +15,7 @@ import re
 
 from agentlab import open_lab
 from agentlab.core import Trace, assistant, system, tool, tool_result, user
-from agentlab.course.one_agent.analyst import runs_on
-from agentlab.course.one_agent.revenue import analyst_tools, open_database
-from agentlab.course.one_agent.steps import Action, FinalAnswer, OutOfSteps
-from agentlab.course.one_agent.steps import plan_prompt, react_prompt, run_tool
+from agentlab.course.lab02.scenario import Action, FinalAnswer, OutOfSteps, analyst_tools, open_database, plan_prompt, react_prompt, run_tool, runs_on
 from agentlab.display import table
 
 lab = open_lab("02")
@@ -125,7 +122,7 @@ json.JSONDecoder().raw_decode('{"note": "a } inside"} and then anything at all')
 # *16 minutes · hard*
 
 # %% tags=["answer:parse_step"]
-from agentlab.course.one_agent.parsing import parse_step
+from agentlab.course.lab02.parts.parsing import parse_step
 
 # %% tags=["check:parse_step"]
 lab.check("parse_step", parse_step)

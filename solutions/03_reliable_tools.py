@@ -19,8 +19,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from agentlab import open_lab
 from agentlab.core import ToolCall, ToolError, ToolSpec, tool_result, user
-from agentlab.course.one_agent.desk import desk_tools
-from agentlab.course.one_agent.library import GaveUp, Library, Result
+from agentlab.course.lab03.scenario import GaveUp, Library, Result, desk_tools
 from agentlab.display import table
 from agentlab.mock.faults import broken_json, invents_tool, repeats_itself, wrong_arguments
 
@@ -116,7 +115,7 @@ RenewLoan.model_json_schema()
 # *9 minutes · medium*
 
 # %% tags=["answer:registry"]
-from agentlab.course.one_agent.registry import Registry
+from agentlab.course.lab03.parts.registry import Registry
 
 # %% tags=["check:registry"]
 lab.check("registry", Registry)

@@ -18,12 +18,8 @@ from dataclasses import replace
 from agentlab import open_lab
 from agentlab.builds.agents import Critic, Executor, Planner, hire, synthesize_report
 from agentlab.builds.types import Verdict
-from agentlab.course.contracts import small_runtime as course  # so no exercise waits on another
-from agentlab.course.contracts.faults import invents_quote
-from agentlab.course.contracts.flow import Flow, History, Merge, Node, Reducers, Run, State, Update
-from agentlab.course.contracts.flow import trace_of
-from agentlab.course.contracts.scenario import CONTRACT, POLICY, SHORT_CONTRACT, SHORT_POLICY
-from agentlab.course.contracts.views import report_table
+from agentlab.course.lab05.scenario import small_runtime as course  # so no exercise waits on another
+from agentlab.course.lab05.scenario import CONTRACT, POLICY, SHORT_CONTRACT, SHORT_POLICY, Flow, History, Merge, Node, Reducers, Run, State, Update, invents_quote, report_table, trace_of
 from agentlab.graph import END, START, StepLimitError
 
 lab = open_lab("05")
@@ -66,7 +62,7 @@ state["notes"]
 # dicts, lists and functions.
 
 # %% tags=["answer:merge"]
-from agentlab.course.contracts.small_runtime import merge
+from agentlab.course.shared.contracts.small_runtime import merge
 
 # %% tags=["check:merge"]
 lab.check("merge", merge)
@@ -142,7 +138,7 @@ for number in range(1, 8):
 # `run` takes `merge` as an argument, so it can pass its check whether or not yours has.
 
 # %% tags=["answer:run"]
-from agentlab.course.contracts.small_runtime import run
+from agentlab.course.shared.contracts.small_runtime import run
 
 # %% tags=["check:run"]
 lab.check("run", run)
@@ -266,7 +262,7 @@ print(mock.meter.total)
 # *13 minutes · hard*
 
 # %% tags=["answer:review_flow"]
-from agentlab.course.contracts.small_runtime import review_flow
+from agentlab.course.shared.contracts.small_runtime import review_flow
 
 # %% tags=["check:review_flow"]
 lab.check("review_flow", review_flow)
@@ -368,7 +364,7 @@ report_table(state["report"], SHORT_CONTRACT)
 # *7 minutes · medium*
 
 # %% tags=["answer:as_node"]
-from agentlab.course.contracts.small_runtime import as_node
+from agentlab.course.shared.contracts.small_runtime import as_node
 
 # %% tags=["check:as_node"]
 lab.check("as_node", as_node)

@@ -17,14 +17,8 @@ from dataclasses import replace
 from agentlab import open_lab
 from agentlab.builds.agents import hire
 from agentlab.builds.types import ChecklistItem, Comparison, Contract, Finding
-from agentlab.course.contracts import sessions as course  # so no exercise waits on another
-from agentlab.course.contracts.desk import Crash, Desk
-from agentlab.course.contracts.faults import misnumbers_sections
-from agentlab.course.contracts.flow import Flow, State, follow
-from agentlab.course.contracts.review_process import ReviewProcess
-from agentlab.course.contracts.scenario import CONTRACT, KEYWORDS, POLICY
-from agentlab.course.contracts.sessions import Checkpoint, Store
-from agentlab.course.contracts.small_runtime import merge, review_flow
+from agentlab.course.lab06.scenario import sessions as course  # so no exercise waits on another
+from agentlab.course.lab06.scenario import CONTRACT, KEYWORDS, POLICY, Checkpoint, Crash, Desk, Flow, ReviewProcess, State, Store, follow, merge, misnumbers_sections, review_flow
 from agentlab.display import table
 from agentlab.graph import END, START, StepLimitError
 
@@ -91,7 +85,7 @@ print("approved:", [comparison.item.policy_area for comparison in left.state["ap
 # *12 minutes · medium*
 
 # %% tags=["answer:run_session"]
-from agentlab.course.contracts.sessions import run_session
+from agentlab.course.lab06.parts.sessions import run_session
 
 # %% tags=["check:run_session"]
 lab.check("run_session", run_session)

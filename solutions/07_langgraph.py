@@ -36,9 +36,7 @@ from agentlab.builds.agents import hire
 from agentlab.builds.on_langgraph import open_checkpointer
 from agentlab.builds.review_state import ReviewState
 from agentlab.core import ModelError
-from agentlab.course.contracts.faults import invents_quote
-from agentlab.course.contracts.loans import Application, Bank, LoanState, routing_prompt
-from agentlab.course.contracts.scenario import CONTRACT, POLICY, SHORT_CONTRACT, SHORT_POLICY
+from agentlab.course.lab07.scenario import CONTRACT, POLICY, SHORT_CONTRACT, SHORT_POLICY, Application, Bank, LoanState, invents_quote, routing_prompt
 from agentlab.display import table
 from agentlab.mock.faults import obeys_injection, server_error
 
@@ -391,7 +389,7 @@ for application in (honest, stranger):
 # *12 minutes · medium*
 
 # %% tags=["answer:build_loan_graph"]
-from agentlab.course.contracts.loans import risk_prompt
+from agentlab.course.lab07.scenario import risk_prompt
 
 
 def build_loan_graph(bank: Bank, model):

@@ -18,8 +18,7 @@ import time
 
 from agentlab import open_lab
 from agentlab.core import ModelError, VirtualClock
-from agentlab.course.many_agents.help_desk import Provider, tickets
-from agentlab.course.many_agents.help_desk_plots import plot_arrivals, plot_calls, plot_waits
+from agentlab.course.lab08.scenario import Provider, plot_arrivals, plot_calls, plot_waits, tickets
 from agentlab.display import table
 from agentlab.mock.faults import slow
 

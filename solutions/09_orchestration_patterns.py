@@ -16,10 +16,7 @@ import json
 
 from agentlab import open_lab
 from agentlab.core import Message, user
-from agentlab.course.many_agents.blog.agents import Agent, Team
-from agentlab.course.many_agents.blog.briefs import BEES
-from agentlab.course.many_agents.blog.newsroom import BALLOT, Newsroom
-from agentlab.course.many_agents.blog.plots import plot_costs, plot_growth
+from agentlab.course.lab09.scenario import BALLOT, BEES, Agent, Newsroom, Team, plot_costs, plot_growth
 from agentlab.display import table
 
 lab = open_lab("09")

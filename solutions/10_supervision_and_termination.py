@@ -14,12 +14,7 @@ import json
 
 from agentlab import open_lab
 from agentlab.core import Message, count_tokens, user
-from agentlab.course.many_agents.blog import incidents
-from agentlab.course.many_agents.blog.briefs import BEES, PROCESSES
-from agentlab.course.many_agents.blog.desks import Desks
-from agentlab.course.many_agents.blog.newsroom import Newsroom
-from agentlab.course.many_agents.blog.plots import plot_growth
-from agentlab.course.many_agents.lab10_diagnoses import diagnose
+from agentlab.course.lab10.scenario import BEES, PROCESSES, Desks, Newsroom, diagnose, incidents, plot_growth
 from agentlab.display import table
 
 lab = open_lab("10")

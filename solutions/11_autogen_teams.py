@@ -19,9 +19,7 @@ from autogen_agentchat.teams import RoundRobinGroupChat, SelectorGroupChat
 
 from agentlab import open_lab
 from agentlab.apps.clients import autogen_client
-from agentlab.course.many_agents.back_office import Bills, never_satisfied
-from agentlab.course.many_agents.inbox import staff
-from agentlab.course.many_agents.reservations import Restaurant
+from agentlab.course.lab11.scenario import Bills, Restaurant, never_satisfied, staff
 
 lab = open_lab("11")
 

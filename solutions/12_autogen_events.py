@@ -19,9 +19,7 @@ from autogen_core import SingleThreadedAgentRuntime, message_handler, type_subsc
 
 from agentlab import open_lab
 from agentlab.apps.clients import autogen_client
-from agentlab.course.many_agents.event_tap import Tap
-from agentlab.course.many_agents.project_events import IssueLabelled, IssueOpened
-from agentlab.course.many_agents.release_notes import PROMPTS, Editor, commits, forgetful
+from agentlab.course.lab12.scenario import PROMPTS, Editor, IssueLabelled, IssueOpened, Tap, commits, forgetful
 
 lab = open_lab("12")
 
@@ -116,9 +114,8 @@ print(commits(), outline, draft, f"Objection: {objection!r}", sep="\n\n")
 # *10 minutes · medium*
 
 # %% tags=["answer:add_pipeline"]
-from agentlab.course.many_agents.project_events import Approved, Planned, Rejected
-from agentlab.course.many_agents.project_events import Requested, Written
-from agentlab.course.many_agents.release_agents import add_pipeline
+from agentlab.course.lab12.scenario import Approved, Planned, Rejected, Requested, Written
+from agentlab.course.lab12.parts.release_agents import add_pipeline
 
 # %% tags=["check:add_pipeline"]
 lab.check("add_pipeline", add_pipeline)
@@ -167,7 +164,7 @@ async def as_group_chat(client, log):
 # how much faster does the chat's bill grow?
 
 # %%
-from agentlab.course.many_agents.release_notes import plot_tokens
+from agentlab.course.lab12.scenario import plot_tokens
 
 
 async def compare():
@@ -217,7 +214,7 @@ checks = {
 # each check. **Predict** the five names in the results.
 
 # %%
-from agentlab.course.many_agents.project_events import Checked, Pushed
+from agentlab.course.lab12.scenario import Checked, Pushed
 
 
 @type_subscription("pull")
@@ -299,7 +296,7 @@ lab.check("add_workers", add_workers)
 # *10 minutes · hard*
 
 # %% tags=["answer:collector"]
-from agentlab.course.many_agents.project_events import Reported, TimedOut
+from agentlab.course.lab12.scenario import Reported, TimedOut
 
 
 @type_subscription("pull")
@@ -381,7 +378,7 @@ lab.demo(["add_workers", "collector"], lambda: run(add_all, push))
 # *8 minutes · medium*
 
 # %% tags=["answer:add_notifier"]
-from agentlab.course.many_agents.project_events import PostFailed
+from agentlab.course.lab12.scenario import PostFailed
 
 
 async def add_notifier(runtime: AgentRuntime, post) -> None:
@@ -448,7 +445,7 @@ lab.demo("add_notifier", lambda: run(add_both, opened, opened))
 # listener.
 
 # %%
-from agentlab.course.many_agents.release_process import connect, has_grpc, second_process
+from agentlab.course.lab12.scenario import connect, has_grpc, second_process
 
 
 @type_subscription("release")

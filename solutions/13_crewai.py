@@ -18,10 +18,7 @@ from collections import Counter
 from agentlab import open_lab
 from agentlab.apps.clients import crewai_llm
 from agentlab.core import Trace
-from agentlab.course.many_agents.lab13_kitchen import Ballot, Kitchen, MenuCard
-from agentlab.course.many_agents.lab13_roles import fails_after_booking, never_satisfied
-from agentlab.course.many_agents.lab13_views import turns
-from agentlab.course.many_agents.reservations import Restaurant
+from agentlab.course.lab13.scenario import Ballot, Kitchen, MenuCard, Restaurant, fails_after_booking, never_satisfied, turns
 from agentlab.mock.faults import meets
 
 lab = open_lab("13")

@@ -39,9 +39,7 @@ from agentlab.apps.code_review.replies import FINDING_FORMAT, parse_reply
 from agentlab.apps.code_review.types import AREAS, SEVERITIES, Finding, Source
 from agentlab.apps.code_review.types import Assignment, Conclusion, Outcome, Plan
 from agentlab.core import Fuse
-from agentlab.course.many_agents.code_review.faults import claims, invents_finding, is_down
-from agentlab.course.many_agents.code_review.scenario import LOGIN, ORDERS, SHOP, STOCK
-from agentlab.course.many_agents.code_review.views import audit, findings_table, timeline
+from agentlab.course.lab14.scenario import LOGIN, ORDERS, SHOP, STOCK, audit, claims, findings_table, invents_finding, is_down, timeline
 from agentlab.mock.faults import meets
 
 lab = open_lab("14")

@@ -14,9 +14,7 @@ from pathlib import Path
 
 from agentlab import open_lab
 from agentlab.core import ModelError, Trace, user
-from agentlab.course.memory import scenario
-from agentlab.course.memory.roles import loses_the_middle
-from agentlab.course.memory.scenario import ALERT, DATABASE_TIMEOUT, INCIDENTS, PERSONA, routine
+from agentlab.course.lab15.scenario import ALERT, DATABASE_TIMEOUT, INCIDENTS, PERSONA, loses_the_middle, routine, scenario
 from agentlab.display import table
 from agentlab.memory import MemoryStore, PagingAgent, WordEmbedder, tokens_in
 from agentlab.mock import Profile
@@ -353,7 +351,7 @@ lab.demo(EVERYTHING, april)
 # depth grows.
 
 # %%
-from agentlab.course.memory.nested_keys import puzzle, solved_by_paging, solved_in_prompt
+from agentlab.course.lab15.scenario import puzzle, solved_by_paging, solved_in_prompt
 
 
 def solved(method, depth, tries):

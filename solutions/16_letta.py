@@ -19,9 +19,7 @@ import json
 from letta_client import Letta
 
 from agentlab import open_lab, servers
-from agentlab.course.memory.lab16_scenario import NOTES, Note, a_turn, forget_model, lend_model
-from agentlab.course.memory.lab16_wire import Wire
-from agentlab.course.memory.scenario import ALERT, HUMAN, PERSONA
+from agentlab.course.lab16.scenario import ALERT, HUMAN, NOTES, PERSONA, Note, Wire, a_turn, forget_model, lend_model
 
 lab = open_lab("16")
 

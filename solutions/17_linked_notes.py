@@ -11,7 +11,7 @@
 # %%
 from agentlab import open_lab
 from agentlab.core import count_tokens
-from agentlab.course.memory.theatre import EXAMPLE_PAIRS, JOTTINGS, QUESTIONS, draw_links
+from agentlab.course.lab17.scenario import EXAMPLE_PAIRS, JOTTINGS, QUESTIONS, draw_links
 from agentlab.display import table
 from agentlab.memory import Note, WordEmbedder
 

@@ -22,10 +22,7 @@ from llama_index.core import PromptTemplate
 from llama_index.core.workflow import Context, StartEvent, StopEvent, Workflow, step
 from pydantic import BaseModel
 
-from agentlab.course.frameworks.clients import llamaindex_llm
-from agentlab.course.frameworks.lab18_notes import fails_on
-from agentlab.course.frameworks.lab18_office import LETTERS, call_notes, handbook
-from agentlab.course.frameworks.lab18_parts import Note, Summary, index_of
+from agentlab.course.lab18.scenario import LETTERS, Note, Summary, call_notes, fails_on, handbook, index_of, llamaindex_llm
 from agentlab.display.tables import table
 
 # %% [markdown]
@@ -116,7 +113,7 @@ except openai.APIError as error:
 import openai
 from llama_index.core.workflow import Context, StartEvent, StopEvent, Workflow, step
 
-from agentlab.course.frameworks.lab18_parts import Note, Summary
+from agentlab.course.lab18.scenario import Note, Summary
 
 
 def build_summariser(llm) -> Workflow:
@@ -226,7 +223,7 @@ What is the fire excess?"""
 # %% tags=["answer:ask_handbook"]
 import re
 
-from agentlab.course.frameworks.lab18_office import NOT_FOUND
+from agentlab.course.lab18.scenario import NOT_FOUND
 
 
 async def ask_handbook(question: str, index, llm) -> tuple[str, list[str]]:
@@ -364,7 +361,7 @@ from llama_index.core import PromptTemplate
 from pydantic import BaseModel
 
 from agentlab.support.files import decode
-from agentlab.course.frameworks.lab18_office import Claim, read_amount
+from agentlab.course.lab18.scenario import Claim, read_amount
 
 
 async def extract_claim(data: bytes, llm, read_date) -> Claim:

@@ -26,9 +26,7 @@ from agents import Agent, GuardrailFunctionOutput, Runner, RunState, function_to
 from agents import InputGuardrailTripwireTriggered, OutputGuardrailTripwireTriggered
 from agents import AgentsException, RunConfig, set_trace_processors, set_tracing_disabled
 
-from agentlab.course.frameworks.clients import agents_model
-from agentlab.course.frameworks.lab19_ferry import Ferry, card_scanner
-from agentlab.course.frameworks.lab19_tracing import SpanLog
+from agentlab.course.lab19.scenario import Ferry, SpanLog, agents_model, card_scanner
 
 # %% [markdown]
 # ## One agent

@@ -10,9 +10,7 @@
 
 # %%
 from agentlab import open_lab
-from agentlab.course.frameworks.lab20_chat import sales_chat
-from agentlab.course.frameworks.lab20_playbook import PRICE, Customer, Exchange, long_call, prompt
-from agentlab.course.frameworks.lab20_simulator import SalesCall, read
+from agentlab.course.lab20.scenario import PRICE, Customer, Exchange, SalesCall, long_call, prompt, read, sales_chat
 from agentlab.display.tables import table
 
 lab = open_lab("20")
@@ -71,7 +69,7 @@ for line in lines:
 # Here is one call to the matcher.
 
 # %%
-from agentlab.course.frameworks.lab20_playbook import MATCHING
+from agentlab.course.lab20.scenario import MATCHING
 
 matcher = lab.mock().model("mock-guideline-matcher")
 question = f"{MATCHING}\n1. The seller offers a discount\n2. The seller offers a trial"
@@ -87,7 +85,7 @@ matcher.ask("You could have a free trial.", system=question)
 import re
 
 from agentlab.core import Model
-from agentlab.course.frameworks.lab20_playbook import MATCHING, Guideline
+from agentlab.course.lab20.scenario import MATCHING, Guideline
 
 
 def match_guidelines(model: Model, guidelines: list[Guideline], line: str) -> list[Guideline]:
@@ -176,8 +174,7 @@ for line in [*awkward, "Did you watch the football?", "Dreadful weather today."]
 # *8 minutes · easy*
 
 # %% tags=["answer:steer"]
-from agentlab.course.frameworks.lab20_playbook import BOUNDARY, HANG_UP, PAUSE, REDIRECT
-from agentlab.course.frameworks.lab20_playbook import Guideline, Reading
+from agentlab.course.lab20.scenario import BOUNDARY, HANG_UP, PAUSE, REDIRECT, Guideline, Reading
 
 
 def steer(reading: Reading, matched: list[Guideline], strikes: int) -> tuple[list[Guideline], int]:
@@ -362,7 +359,7 @@ lab.demo(EVERYTHING, lambda: sales_chat(new_call, opening=["Good morning!"]))
 
 # %%
 from agentlab import servers
-from agentlab.course.frameworks.lab20_real import on_parlant
+from agentlab.course.lab20.scenario import on_parlant
 
 if servers.installed("parlant"):
     for turn in on_parlant(baker, lines, lab.endpoint("mock-parlant-engine")):

@@ -38,9 +38,7 @@ from mcp.types import PaginatedRequestParams
 
 from agentlab.core import Model, ModelError, ToolError, ToolSpec, Trace, tool_result, user
 from agentlab.support.hosting import hosted
-from agentlab.course.frameworks.jsonrpc_wire import Tap
-from agentlab.course.frameworks.lab21_library import library_url
-from agentlab.course.frameworks.lab21_saving import save_server
+from agentlab.course.lab21.scenario import Tap, library_url, save_server
 
 # %% [markdown]
 # ## 1 · Speak it by hand

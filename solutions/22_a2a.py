@@ -42,8 +42,7 @@ from starlette.applications import Starlette
 
 from agentlab.core import Model
 from agentlab.support.hosting import hosted_at
-from agentlab.course.frameworks.lab22_college import COPIED, OWN_WORK, Assessment
-from agentlab.course.frameworks.lab22_college import compare_with_archive, new_keys
+from agentlab.course.lab22.scenario import COPIED, OWN_WORK, Assessment, compare_with_archive, new_keys
 
 # %% [markdown]
 # ## 1 · A card on the door

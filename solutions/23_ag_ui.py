@@ -38,9 +38,7 @@ from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
 from agentlab.core import ToolCall
-from agentlab.course.frameworks.lab23_chat import Chat
-from agentlab.course.frameworks.lab23_greenhouse import Greenhouse, Refusal
-from agentlab.course.frameworks.lab23_view import live, picture
+from agentlab.course.lab23.scenario import Chat, Greenhouse, Refusal, live, picture
 
 # %% [markdown]
 # ## 1 · A reply in pieces

@@ -19,22 +19,7 @@
 import copy
 
 from agentlab import open_lab, servers
-from agentlab.course.frameworks.lab24_dry_run import dry_run
-from agentlab.course.frameworks.lab24_real import RealN8n
-from agentlab.course.frameworks.lab24_shop import SHOP, respond
-from agentlab.course.frameworks.lab24_workflows import (
-    AGENT,
-    CALCULATOR,
-    HTTP_TOOL,
-    IF,
-    NO_OP,
-    TRIGGER,
-    Drawing,
-    Link,
-    assemble,
-    model_node,
-    node,
-)
+from agentlab.course.lab24.scenario import AGENT, CALCULATOR, HTTP_TOOL, IF, NO_OP, SHOP, TRIGGER, Drawing, Link, RealN8n, assemble, dry_run, model_node, node, respond
 from agentlab.display.tables import table
 from agentlab.mock import faults
 

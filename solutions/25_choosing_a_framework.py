@@ -25,9 +25,7 @@ import time
 from importlib.metadata import version
 from statistics import median
 
-from agentlab.course.frameworks.lab25_contestants import CONTESTANTS
-from agentlab.course.frameworks.lab25_trials import DAYS, OUTCOMES, Contestant, Result, Run, Trial
-from agentlab.course.many_agents.reservations import Booking, Guest
+from agentlab.course.lab25.scenario import CONTESTANTS, DAYS, OUTCOMES, Booking, Contestant, Guest, Result, Run, Trial
 from agentlab.display import table
 
 for package in ["langgraph", "autogen-agentchat", "crewai", "llama-index-core", "openai-agents"]:

@@ -15,10 +15,7 @@ from collections.abc import Callable
 from functools import partial
 
 from agentlab import open_lab
-from agentlab.course.production.lab26 import office, screen
-from agentlab.course.production.lab26.office import LetterState, ParcelState, Send, ShelfState
-from agentlab.course.production.lab26.plot import plot_oversight
-from agentlab.course.production.lab26.tray import Tray
+from agentlab.course.lab26.scenario import LetterState, ParcelState, Send, ShelfState, Tray, office, plot_oversight, screen
 from agentlab.display import table
 from agentlab.graph import END, START, Checkpoints, Graph, Pause
 
@@ -156,7 +153,7 @@ lab.demo("build_gate", parcel_screen)
 # tray above.)
 
 # %% tags=["after_restart"]
-from agentlab.course.production.lab26.tray import Tray
+from agentlab.course.lab26.scenario import Tray
 
 Tray("parcels").waiting()
 

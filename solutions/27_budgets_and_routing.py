@@ -14,10 +14,7 @@ from functools import partial
 
 from agentlab import open_lab
 from agentlab.core import Request
-from agentlab.course.production.lab27.batch_service import HOUR, QuoteJob, batch_service
-from agentlab.course.production.lab27.plots import plot_tradeoff
-from agentlab.course.production.lab27.print_shop import LARGE, ORDERS, PRICES, SMALL
-from agentlab.course.production.lab27.print_shop import OverBudget, quoters, read_total, to_messages
+from agentlab.course.lab27.scenario import HOUR, LARGE, ORDERS, PRICES, SMALL, OverBudget, QuoteJob, batch_service, plot_tradeoff, quoters, read_total, to_messages
 from agentlab.display import table
 
 lab = open_lab("27")
@@ -79,7 +76,7 @@ for text in (morning[0], morning[90]):
 from collections.abc import Callable
 
 from agentlab.core import Message, Model, Price, Reply, Request
-from agentlab.course.production.lab27.print_shop import OverBudget
+from agentlab.course.lab27.scenario import OverBudget
 
 
 class BudgetGuard:
@@ -176,7 +173,7 @@ print(sum(complexity(text) < 0.3 for text, _ in ORDERS), "of", len(ORDERS), "sco
 # %% tags=["answer:route"]
 from collections.abc import Callable
 
-from agentlab.course.production.lab27.print_shop import read_total
+from agentlab.course.lab27.scenario import read_total
 
 
 def route(
@@ -226,7 +223,7 @@ table(
 from collections.abc import Callable
 
 from agentlab.core import Meter, ModelError
-from agentlab.course.production.lab27.print_shop import read_total
+from agentlab.course.lab27.scenario import read_total
 
 
 def measure(quote: Callable, orders: list[tuple[str, float]], meter: Meter) -> tuple[float, float]:
@@ -354,7 +351,7 @@ table(
 # %% tags=["answer:run_jobs"]
 from collections.abc import Callable
 
-from agentlab.course.production.lab27.batch_service import BatchService, QuoteJob
+from agentlab.course.lab27.scenario import BatchService, QuoteJob
 
 
 def run_jobs(jobs: list[QuoteJob], ask_now: Callable, service: BatchService) -> dict[str, str]:

@@ -14,8 +14,7 @@ import numpy as np
 
 from agentlab import open_lab
 from agentlab.core import VirtualClock
-from agentlab.course.production.lab28.railway import QUESTIONS
-from agentlab.course.production.lab28.views import plot_hits, sliders
+from agentlab.course.lab28.scenario import QUESTIONS, plot_hits, sliders
 from agentlab.display import table
 from agentlab.memory import WordEmbedder
 

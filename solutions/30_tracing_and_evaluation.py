@@ -26,13 +26,7 @@ from agentlab.apps.observing import (
     tracing,
 )
 from agentlab.core import Message, Model, Reply
-from agentlab.course.production.lab30.campsite import (
-    ERRANDS,
-    PROMPT,
-    DeskRun,
-    run_desk,
-    traced_runs,
-)
+from agentlab.course.lab30.scenario import ERRANDS, PROMPT, DeskRun, run_desk, traced_runs
 from agentlab.display import table
 
 lab = open_lab("30")

@@ -20,8 +20,7 @@ from pathlib import Path
 
 from agentlab import open_lab
 from agentlab.core import AgentlabError
-from agentlab.course.production.lab31.process import WorkerProcess
-from agentlab.course.production.lab31.validation import cluster_errors, schema_errors
+from agentlab.course.lab31.scenario import WorkerProcess, cluster_errors, schema_errors
 from agentlab.display import table
 
 lab = open_lab("31")

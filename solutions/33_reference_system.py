@@ -71,7 +71,7 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.types import Command, interrupt
 
 from agentlab.apps.reference.workflow import FilingState
-from agentlab.course.production.lab33.rehearsal import Understudy
+from agentlab.course.lab33.scenario import Understudy
 
 thread = {"configurable": {"thread_id": "acme"}}
 list(FilingState.__annotations__)
@@ -125,7 +125,7 @@ lab.check("build_workflow", build_workflow)
 # Cut the power halfway through the review. Invoking with `None` means "carry on".
 
 # %%
-from agentlab.course.production.lab33.rehearsal import Blackout
+from agentlab.course.lab33.scenario import Blackout
 
 
 def power_cut():
@@ -163,7 +163,7 @@ lab.demo("build_workflow", power_cut)
 # %%
 from mcp.server.fastmcp import FastMCP
 
-from agentlab.course.production.lab33.rehearsal import empty_register, file_with
+from agentlab.course.lab33.scenario import empty_register, file_with
 
 
 def forgetful_server(cabinet):
@@ -335,7 +335,7 @@ lab.demo("delegate", refused)
 
 # %%
 from agentlab.apps.reference.processes import ServiceProcess
-from agentlab.course.production.lab33.rehearsal import ShakyService
+from agentlab.course.lab33.scenario import ShakyService
 
 
 def usual_retry(service, call, attempts):
@@ -390,7 +390,7 @@ from opentelemetry.trace import Tracer
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
 from agentlab.apps.observing import outline
-from agentlab.course.production.lab33.rehearsal import call_the_critic
+from agentlab.course.lab33.scenario import call_the_critic
 
 
 @contextmanager
@@ -500,9 +500,7 @@ lab.check("advance_review", advance_review)
 from agentlab.apps.reference.coordinator import coordinating, trace_file
 from agentlab.apps.reference.journal import read_spans
 from agentlab.apps.review.session import open_session
-from agentlab.course.contracts.scenario import CONTRACT, POLICY
-from agentlab.course.production.lab33.mishaps import Portable, kills, losing_first_reply
-from agentlab.course.production.lab33.roles import cast_from
+from agentlab.course.lab33.scenario import CONTRACT, POLICY, Portable, cast_from, kills, losing_first_reply
 from agentlab.display import table
 
 PIECES = ["build_workflow", "register_server", "delegate"]

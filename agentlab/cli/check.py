@@ -12,7 +12,7 @@ from agentlab.support.words import printable
 from agentlab.support.writing import write_whole
 
 if TYPE_CHECKING:
-    from agentlab.checking.running import Result
+    from agentlab.grading.running import Result
 
 
 def command(
@@ -45,8 +45,8 @@ def command(
 
 
 def _grade(path: Path, seed: int) -> "Result":
-    from agentlab.checking.running import MAX_NOTEBOOK_BYTES, Result
-    from agentlab.course.grading import open_grader
+    from agentlab.grading.running import MAX_NOTEBOOK_BYTES, Result
+    from agentlab.grading.for_course import open_grader
 
     if path.is_dir():
         return Result.not_graded(f"{path} is a folder. Name a notebook, or use `agentlab grade`.")
@@ -64,7 +64,7 @@ def _grade(path: Path, seed: int) -> "Result":
 
 
 def _write_junit(result: "Result", path: Path) -> None:
-    from agentlab.checking.batch.junit import junit_xml
+    from agentlab.grading.batch.junit import junit_xml
 
     write_whole(path, junit_xml([result]))
 

@@ -14,9 +14,9 @@ from agentlab.cli._options import OwnLabs
 from agentlab.core import AgentlabError
 
 if TYPE_CHECKING:
-    from agentlab.checking.batch.marking import Batch
-    from agentlab.checking.batch.reports import Reports
-    from agentlab.checking.running import Grader
+    from agentlab.grading.batch.marking import Batch
+    from agentlab.grading.batch.reports import Reports
+    from agentlab.grading.running import Grader
 
 EXIT_INTERRUPTED = 130
 
@@ -60,7 +60,7 @@ def command(
     own_labs: OwnLabs = None,
 ) -> None:
     """Grade a class's notebooks, and write marks, feedback and a class page."""
-    from agentlab.checking.batch.summary import summary
+    from agentlab.grading.batch.summary import summary
 
     files = {"roster": roster, "canvas": canvas, "moodle": moodle}
     files |= {"blackboard": blackboard, "brightspace": brightspace}
@@ -96,9 +96,9 @@ def _grade_download(
     assignment: str | None,
     regrade: Sequence[str],
 ) -> "Reports":
-    from agentlab.checking.batch.reports import Reports
-    from agentlab.checking.batch.roster import Roster, read_roster
-    from agentlab.checking.batch.uploads import Destination, read_exports
+    from agentlab.grading.batch.reports import Reports
+    from agentlab.grading.batch.roster import Roster, read_roster
+    from agentlab.grading.batch.uploads import Destination, read_exports
     from agentlab.course import catalog
 
     exports = read_exports(files)
@@ -120,8 +120,8 @@ def _grade_term(
     assignment: str | None,
     regrade: Sequence[str],
 ) -> "Reports":
-    from agentlab.grading.course import Course
-    from agentlab.grading.reports import grade_term
+    from agentlab.grading.term.course_file import Course
+    from agentlab.grading.term.reports import grade_term
 
     course = Course(path, files)
     try:
@@ -140,14 +140,14 @@ def _grade_term(
 def _open_batch(
     out: Path, jobs: int, sandbox: Sandbox, scheduler: str | None, seed: int, own: Sequence[Path]
 ) -> Iterator["Batch"]:
-    from agentlab.checking.batch.cluster import cluster_workers
-    from agentlab.checking.batch.collect import Spool, scratch_file
-    from agentlab.checking.batch.marking import Batch
-    from agentlab.checking.batch.output import refuse_to_replace
-    from agentlab.checking.batch.store import Store
-    from agentlab.checking.batch.workers import local_workers
+    from agentlab.grading.batch.cluster import cluster_workers
+    from agentlab.grading.batch.collect import Spool, scratch_file
+    from agentlab.grading.batch.marking import Batch
+    from agentlab.grading.batch.output import refuse_to_replace
+    from agentlab.grading.batch.store import Store
+    from agentlab.grading.batch.workers import local_workers
     from agentlab.course import catalog
-    from agentlab.course.grading import demonstrations, solutions
+    from agentlab.grading.for_course import demonstrations, solutions
 
     refuse_to_replace(own, out)
     open_grader = partial(_open_grader, seed, sandbox)
@@ -163,7 +163,7 @@ def _open_batch(
 
 def _open_grader(seed: int, sandbox: Sandbox) -> "Grader":
     """A cluster's workers call this too, so each loads the labs for itself."""
-    from agentlab.course.grading import open_grader
+    from agentlab.grading.for_course import open_grader
 
     return open_grader(seed, "off" if sandbox is Sandbox.off else "auto")
 

@@ -10,7 +10,7 @@ from agentlab.core import AgentlabError
 from agentlab.support.words import printable
 
 if TYPE_CHECKING:
-    from agentlab.session.classroom.seat import Seat
+    from agentlab.session.classroom.membership import Seat
 
 USAGE = 'agentlab join ADDRESS CODE --name "Your name"'
 
@@ -61,7 +61,7 @@ def command(
 
 
 def _seat_in(folder: Path) -> "Seat":
-    from agentlab.session.classroom.seat import Seat
+    from agentlab.session.classroom.membership import Seat
     from agentlab.session.progress import Progress
     from agentlab.workshop.workspace import find_workspace
 
@@ -75,7 +75,7 @@ def _seat_in(folder: Path) -> "Seat":
 
 
 def _show(seat: "Seat") -> None:
-    from agentlab.session.classroom.seat import WHAT_IS_SENT
+    from agentlab.session.classroom.membership import WHAT_IS_SENT
 
     if not (member := seat.outbox.membership()):
         return print(f"You are not on a board, so nothing is sent. If you join: {WHAT_IS_SENT}")

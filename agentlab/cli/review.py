@@ -72,7 +72,7 @@ def _review(
     from agentlab.apps.review.report import as_json, as_text, items_of
     from agentlab.apps.review.running import RESUMABLE, run_build
     from agentlab.builds.agents import hire
-    from agentlab.course.contracts.roles import ROLES
+    from agentlab.course.shared.contracts.roles import ROLES
     from agentlab.mock import Mock
     from agentlab.providers import real_model
 
@@ -100,7 +100,7 @@ def _review_by_reference(
     from agentlab.apps.review.contract import load_contract
     from agentlab.apps.review.policy import load_policy
     from agentlab.apps.review.report import Item, as_json, as_text
-    from agentlab.course.production.lab33.roles import ROLES, cast_from
+    from agentlab.course.lab33.roles import ROLES, cast_from
     from agentlab.mock import Mock
     from agentlab.providers import real_model
 

@@ -40,7 +40,7 @@ def command(
     from agentlab.apps.code_review.review import review_code
     from agentlab.apps.code_review.sources import find_files, read_sources
     from agentlab.apps.code_review.types import AREAS
-    from agentlab.course.many_agents.code_review.roles import EXPERT, LEAD, ROLES
+    from agentlab.course.lab14.roles import EXPERT, LEAD, ROLES
     from agentlab.mock import Mock
     from agentlab.mock.serving import endpoint
     from agentlab.providers import real_model

@@ -34,7 +34,7 @@ def command(
 ) -> None:
     """Page, ticket or archive each alert, and look for the cause of each incident."""
     if examples is not None and not alerts:
-        from agentlab.course.production.lab32.day import generate_day
+        from agentlab.course.lab32.parts.day import generate_day
 
         for path, is_new in generate_day().save(examples):
             print(f"Wrote {path}" if is_new else f"Kept {path}, which was already there")
@@ -62,7 +62,7 @@ def _triage(
     from agentlab.apps.triage.report import read_truth, summarise
     from agentlab.apps.triage.types import Bulletin
     from agentlab.core import Clock
-    from agentlab.course.production.lab32.roles import ANALYST, CLASSIFIER, ROLES
+    from agentlab.course.lab32.roles import ANALYST, CLASSIFIER, ROLES
     from agentlab.mock import Mock
     from agentlab.providers import real_model
     from agentlab.support.files import read_text

@@ -26,7 +26,7 @@ from agentlab.session.solutions import solution_view
 from agentlab.support.words import listed
 
 if TYPE_CHECKING:
-    from agentlab.session.classroom.seat import Seat
+    from agentlab.session.classroom.membership import Seat
 
 PACED = Profile(seconds_to_first_token=0.1, tokens_per_second=30)
 
@@ -187,7 +187,7 @@ class Session:
         return None
 
     def _take_seat(self) -> "Seat":
-        from agentlab.session.classroom.seat import Seat
+        from agentlab.session.classroom.membership import Seat
 
         if not self._progress:
             raise AgentlabError(

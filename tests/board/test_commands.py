@@ -2,9 +2,9 @@
 
 from agentlab.course import catalog
 from agentlab.session import Session
-from agentlab.session.classroom.seat import Seat
+from agentlab.session.classroom.membership import Seat
 from agentlab.session.progress import MARKER, Progress
-from tests.answers.lab00 import forgets, on_a_copy
+from tests.labs.lab00.answers import forgets, on_a_copy
 from tests.board.room import board_process
 
 

@@ -15,10 +15,10 @@ from agentlab.core import AgentlabError
 from agentlab.course import catalog
 from agentlab.display.quiz import quiz_view
 from agentlab.session import Session
-from agentlab.session.classroom import courier, protocol
-from agentlab.session.classroom.seat import Seat
+from agentlab.session.classroom import sender as courier, protocol
+from agentlab.session.classroom.membership import Seat
 from agentlab.session.progress import MARKER, Progress
-from tests.answers.lab00 import forgets, on_a_copy, with_a_system_prompt
+from tests.labs.lab00.answers import forgets, on_a_copy, with_a_system_prompt
 
 PORTAL = HTMLResponse("Sign in to the Wi-Fi")
 

@@ -5,8 +5,8 @@ import shutil
 from playwright.sync_api import expect
 
 from agentlab.course import catalog
-from agentlab.course.production.lab26.screen import TOO_LATE
-from agentlab.course.production.lab26.tray import Tray
+from agentlab.course.lab26.parts.screen import TOO_LATE
+from agentlab.course.lab26.parts.tray import Tray
 from tests.browser import jupyter
 
 WATCH, SCARF = ("steel watch", "4 Mill Lane"), ("red silk scarf", "19 Quay Street")

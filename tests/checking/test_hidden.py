@@ -3,7 +3,7 @@
 import json
 
 from agentlab.checking import Exercise, judge
-from agentlab.checking.running import Result
+from agentlab.grading.running import Result
 
 halve = Exercise("halve", "Halve it", ("a", "b", "c"))
 

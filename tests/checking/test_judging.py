@@ -18,7 +18,7 @@ from agentlab.checking import Exercise, Verdict, judge
 from agentlab.checking.case import same
 from agentlab.checking.time_limit import TimeIsUp, run_within
 from agentlab.course import catalog
-from agentlab.course.contracts import small_runtime
+from agentlab.course.shared.contracts import small_runtime
 
 doubling = Exercise("double_all", "Double every number", ("a", "b", "c"), max_calls=5, seconds=60)
 hurried = replace(doubling, seconds=0.3)

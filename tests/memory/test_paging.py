@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agentlab.core import AgentlabError, ToolCall
-from agentlab.course.memory.nested_keys import puzzle, solved_by_paging, solved_in_prompt
-from agentlab.course.memory.roles import ROLES
-from agentlab.course.memory.scenario import ALERT, DATABASE_TIMEOUT, routine
+from agentlab.course.lab15.parts.nested_keys import puzzle, solved_by_paging, solved_in_prompt
+from agentlab.course.shared.on_call.roles import ROLES
+from agentlab.course.shared.on_call.story import ALERT, DATABASE_TIMEOUT, routine
 from agentlab.memory import MemoryStore, PagingAgent
 from agentlab.mock import Answer, Mock, Profile
 
@@ -116,8 +116,8 @@ def test_endless_tool_calls_and_an_oversized_core_are_errors():
 
 DIES = """
 import os, sys
-from agentlab.course.memory.roles import ROLES
-from agentlab.course.memory.scenario import routine
+from agentlab.course.shared.on_call.roles import ROLES
+from agentlab.course.shared.on_call.story import routine
 from agentlab.memory import MemoryStore, PagingAgent
 from agentlab.mock import Mock
 

@@ -13,7 +13,7 @@ import psutil
 
 from agentlab.apps.reference.journal import read_spans
 from agentlab.apps.review.policy import DEFAULT_POLICY
-from agentlab.course.production.lab33 import roles
+from agentlab.course.lab33 import roles
 from agentlab.mock import Mock
 
 HOSTING = DEFAULT_POLICY.parent / "samples" / "hosting.txt"

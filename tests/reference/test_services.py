@@ -11,11 +11,11 @@ from agentlab.apps.reference.failures import Impostor, Unreachable
 from agentlab.apps.reference.fleet import fleet_for, signing_keys
 from agentlab.apps.reference.processes import ServiceProcess
 from agentlab.apps.reference.recovery import with_recovery
-from agentlab.apps.reference.switchboard import Switchboard
+from agentlab.apps.reference.service_calls import Switchboard
 from agentlab.apps.review.session import open_session
-from agentlab.course.contracts.scenario import SHORT_CONTRACT, SHORT_POLICY
-from agentlab.course.production.lab33.mishaps import losing_first_reply
-from agentlab.course.production.lab33.roles import ROLES, cast_from
+from agentlab.course.shared.contracts.documents import SHORT_CONTRACT, SHORT_POLICY
+from agentlab.course.lab33.parts.mishaps import losing_first_reply
+from agentlab.course.lab33.roles import ROLES, cast_from
 from agentlab.mock import Mock
 
 

@@ -72,7 +72,7 @@ def test_a_workspace_knows_which_notebooks_were_worked_in():
 
 
 def test_results():
-    from agentlab.checking.running import Result
+    from agentlab.grading.running import Result
 
     (submission,) = json.loads(Path("marks/results.json").read_bytes())["submissions"]
     result = Result.from_json(submission)
@@ -82,7 +82,7 @@ def test_results():
 
 
 def test_the_grading_store_holds_the_result():
-    from agentlab.checking.batch.store import Store
+    from agentlab.grading.batch.store import Store
 
     with closing(sqlite3.connect("marks/.agentlab-grading.db")) as database:
         ((key,),) = database.execute("SELECT key FROM results")
@@ -133,14 +133,14 @@ def test_a_paused_graph_goes_on_without_running_a_node_again():
 
 
 def test_lab_06s_checkpoints():
-    from agentlab.course.contracts.sessions import Checkpoint, Store
+    from agentlab.course.lab06.parts.sessions import Checkpoint, Store
 
     saved = Store(Path("lab06.db")).load("review-1")
     assert saved == Checkpoint({"step": 0}, {"step": 2}, "critic")
 
 
 def test_lab_26s_trays():
-    from agentlab.course.production.lab26.tray import Tray
+    from agentlab.course.lab26.parts.tray import Tray
 
     tray = Tray("orders")
     tray.send("blue scarf", "1 Mill Lane", key="C-2")

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentlab.apps.review.sections import split_sections
-from agentlab.course.contracts.scenario import POLICY
-from agentlab.course.contracts.search import find_clause
+from agentlab.course.shared.contracts.documents import POLICY
+from agentlab.course.shared.contracts.search import find_clause
 from benchmarks import cuad
 
 WORDINGS = tomllib.loads(Path(__file__).with_name("wordings.toml").read_text(encoding="utf-8"))

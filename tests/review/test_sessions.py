@@ -16,8 +16,8 @@ from agentlab.apps.review.examples import SAMPLES
 from agentlab.apps.review.policy import DEFAULT_POLICY
 from agentlab.builds import prompts
 from agentlab.core import Request, user
-from agentlab.course.contracts import roles
-from agentlab.course.contracts.scenario import CONTRACT, POLICY
+from agentlab.course.shared.contracts import roles
+from agentlab.course.shared.contracts.documents import CONTRACT, POLICY
 from tests.review.reviewing import review
 from tests.workshop.servers import completion, provider
 

@@ -11,7 +11,7 @@ from agentlab.core import AgentlabError
 from agentlab.course import catalog
 from agentlab.session import Session
 from agentlab.session.progress import MARKER, Progress
-from tests.answers.lab00 import appends, on_a_copy
+from tests.labs.lab00.answers import appends, on_a_copy
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 
 from agentlab.apps.triage import folder
 from agentlab.core import AgentlabError
-from agentlab.course.production.lab32.day import SimulatedDay, generate_day
+from agentlab.course.lab32.parts.day import SimulatedDay, generate_day
 from agentlab.mock import Mock, faults
 
 FILES = ("tickets.jsonl", "pages.jsonl", "archive.jsonl")

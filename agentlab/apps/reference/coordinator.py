@@ -91,10 +91,10 @@ def coordinating(
         load_jsonschema()  # before MCP does
 
         from agentlab.apps.reference.approval import advance_review, approval_app
-        from agentlab.apps.reference.doorway import hosted_privately
+        from agentlab.apps.reference.private_hosting import hosted_privately
         from agentlab.apps.reference.linking import SpannedModel, linked_span
-        from agentlab.apps.reference.staff import Staff
-        from agentlab.apps.reference.switchboard import Switchboard
+        from agentlab.apps.reference.remote_agents import Staff
+        from agentlab.apps.reference.service_calls import Switchboard
         from agentlab.apps.reference.workflow import build_workflow
         from agentlab.builds.on_langgraph import build_review_graph, open_checkpointer
 

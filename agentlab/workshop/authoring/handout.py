@@ -12,9 +12,9 @@ from pathlib import Path
 import nbformat
 
 from agentlab.checking import Lab
-from agentlab.checking.audit.shapes import shape_of
+from agentlab.grading.audit.shapes import shape_of
 from agentlab.checking.blame import OWN_CHECKS
-from agentlab.checking.running import Result
+from agentlab.grading.running import Result
 from agentlab.core import AgentlabError
 from agentlab.course import catalog, own
 from agentlab.support.writing import write_whole

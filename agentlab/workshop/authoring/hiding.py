@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from agentlab.checking.running.source import names_bound
+from agentlab.grading.running.source import names_bound
 
 DECORATOR = "hidden_criterion"
 

@@ -13,7 +13,7 @@ from nbformat import NotebookNode
 
 from agentlab.checking import Exercise, Lab
 from agentlab.core import AgentlabError
-from agentlab.course.grading import EXERCISE_TAGS
+from agentlab.grading.for_course import EXERCISE_TAGS
 
 
 @cache

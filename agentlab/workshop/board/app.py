@@ -15,7 +15,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from agentlab.checking import Lab
-from agentlab.checking.batch.tables import csv_lines
+from agentlab.grading.batch.tables import csv_lines
 from agentlab.core import AgentlabError
 from agentlab.session.classroom import protocol
 from agentlab.session.classroom.protocol import BoardRefusal

@@ -1,1 +1,0 @@
-"""Part 2: one contract review, from pseudocode to a graph runtime."""

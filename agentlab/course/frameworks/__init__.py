@@ -1,1 +1,0 @@
-"""Part 5: the other frameworks, and the three protocols."""

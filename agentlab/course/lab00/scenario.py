@@ -1,0 +1,2 @@
+"""What lab 00's notebook imports from the course."""
+

@@ -1,0 +1,254 @@
+"""Lab 05's checks of the runtime's three pieces. Each is tried with the course's other two."""
+
+import operator
+from copy import deepcopy
+from typing import Any
+
+from agentlab.checking import Case, Exercise
+from agentlab.checking.case import show
+from agentlab.course.shared.contracts import small_runtime
+from agentlab.course.shared.contracts.flow import Flow, History, Node, Reducers, State, Update
+from agentlab.graph import END, START, StepLimitError
+
+WORDS = ["audit", "cap", "fees", "law", "notice", "renewal", "term", "warranty"]
+NOTES: Reducers = {"notes": operator.add}
+
+merging = Exercise("merge", off_limits=(f"{small_runtime.__name__}.merge",))
+
+
+def expect_merged(
+    answer: Any, case: Case, state: State, update: Update, reducers: Reducers, expected: State
+) -> Any:
+    names = ", ".join(f"{key!r}: {reducer.__name__}" for key, reducer in reducers.items())
+    case.given(f"merge({state}, {update}, {{{names}}})")
+    merged = case.call(answer, state, update, reducers)
+    case.expect_type(merged, dict)
+    case.expect(merged, expected, "The new state differs.")
+    return merged
+
+
+@merging.criterion
+def replaces_and_keeps(answer: Any, case: Case) -> None:
+    """Sets the keys that the update names, and keeps the rest."""
+    kept, changed, added = case.rng.sample(WORDS, 3)
+    old, new = [(["x"], ["y"]), (case.rng.randint(1, 9), 0), ("Too short.", None)][case.number]
+    state, update = {kept: 1, changed: old}, {changed: new, added: 2}
+    expect_merged(answer, case, state, update, {}, {kept: 1, changed: new, added: 2})
+
+
+@merging.criterion
+def applies_reducers(answer: Any, case: Case) -> None:
+    """Combines old and new with the key's own reducer, in that order."""
+    key, a, b = case.rng.sample(WORDS, 3)
+    n = case.rng.randint(2, 9)
+    forms: list[tuple[Any, Any, Any]] = [(operator.add, [a], [b]), (max, n, 1), (min, 0, n)]
+    reducer, old, new = forms[case.number]
+    state, update = {key: old, "cursor": 1}, {key: new, "cursor": 2}
+    expected = {key: reducer(old, new), "cursor": 2}
+    expect_merged(answer, case, state, update, {key: reducer}, expected)
+
+
+@merging.criterion
+def copes_with_absent_keys(answer: Any, case: Case) -> None:
+    """Uses no reducer where there is no old value, or no new one."""
+    word, n = case.rng.choice(WORDS), case.rng.randint(2, 9)
+    forms: list[tuple[State, Update]] = [
+        ({}, {"notes": [word]}),
+        ({"notes": [word]}, {"lowest": n}),
+        ({"lowest": n}, {}),
+    ]
+    state, update = forms[case.number]
+    expect_merged(answer, case, state, update, {**NOTES, "lowest": min}, state | update)
+
+
+@merging.criterion
+def leaves_the_old_state(answer: Any, case: Case) -> None:
+    """Returns a new state, and leaves the old one as it was."""
+    a, b = case.rng.sample(WORDS, 2)
+    state = {"notes": [a], "cursor": 1}
+    update = {} if case.number == 2 else {"notes": [b], "cursor": 2}
+    expected = small_runtime.merge(state, update, NOTES)
+    merged = expect_merged(answer, case, state, update, NOTES, expected)
+    case.expect_unchanged()
+    case.require(merged is not state, "It returned the dict that it was given. Return a new one.")
+
+
+running = Exercise("run", off_limits=(f"{small_runtime.__name__}.run", "agentlab.graph"))
+
+
+def counter(case: Case, name: str) -> Node:
+    """A node that adds 1 to n, and its own name to the notes."""
+
+    def node(state: State) -> Update:
+        case.fuse.count()
+        case.expect_type(state, dict, f"What node {name!r} was given")
+        case.require("n" in state, f"Node {name!r} was given {show(state)}, not the whole state.")
+        case.trace.add("node", name, content=f"ran with n={state['n']}")
+        return {"n": state["n"] + 1, "notes": [name]}
+
+    return node
+
+
+def chain(case: Case, length: int) -> tuple[Flow, list[str]]:
+    """Counters in a row. The dicts list them backwards, so only the edges give the order."""
+    names = case.rng.sample(WORDS, length)
+    edges = reversed(list(zip([START, *names], [*names, END], strict=True)))
+    case.given(" → ".join([START, *names, END]) + "; each node adds 1 to n and its name to notes")
+    return Flow({name: counter(case, name) for name in names[::-1]}, dict(edges), NOTES), names
+
+
+def loop(case: Case, goal: int) -> tuple[Flow, list[str]]:
+    """One counter that runs until n reaches the goal."""
+    name = case.rng.choice(WORDS)
+
+    def again(state: State) -> str:
+        case.expect_type(state, dict, "What a conditional edge was given")
+        return name if state.get("n", 0) < goal else END
+
+    case.given(f"{name!r} adds 1 to n. The edges from START and from it go to it while n < {goal}")
+    return Flow({name: counter(case, name)}, {START: again, name: again}, NOTES), [name] * goal
+
+
+def run_from_zero(
+    answer: Any, case: Case, flow: Flow, merge: Any = small_runtime.merge, **limit: int
+) -> tuple[State, History]:
+    try:
+        result = case.call(answer, flow, {"n": 0, "notes": []}, merge, **limit)
+    except StepLimitError:
+        case.fail("It raised StepLimitError, but this run reaches END within its limit.")
+    if not (isinstance(result, tuple | list) and len(result) == 2):
+        case.fail("Return two things.", "(state, history)", show(result))
+    return result[0], result[1]
+
+
+def expect_route(answer: Any, case: Case, flow: Flow, route: list[str], **limit: int) -> None:
+    state, _ = run_from_zero(answer, case, flow, **limit)
+    case.expect([step.sender for step in case.trace], route, "The nodes that ran, in order:")
+    case.expect(state, {"n": len(route), "notes": route}, "The last state differs.")
+
+
+@running.criterion
+def follows_edges(answer: Any, case: Case) -> None:
+    """Runs the nodes in the order of the edges, each on the latest state."""
+    expect_route(answer, case, *chain(case, [3, 1, 5][case.number]))
+
+
+@running.criterion
+def follows_conditional_edges(answer: Any, case: Case) -> None:
+    """Lets a conditional edge choose from the new state, even at START."""
+    expect_route(answer, case, *loop(case, [case.rng.randint(2, 6), 1, 0][case.number]))
+
+
+@running.criterion
+def keeps_history(answer: Any, case: Case) -> None:
+    """Returns each step's name and update, in order."""
+    flow, route = loop(case, 3) if case.number else chain(case, 2)
+    _, history = run_from_zero(answer, case, flow)
+    expected = [(name, {"n": n, "notes": [name]}) for n, name in enumerate(route, 1)]
+    case.expect(history, expected, "The history holds what each node returned.")
+
+
+@running.criterion
+def uses_given_merge(answer: Any, case: Case) -> None:
+    """Applies every update with the `merge` that it is given."""
+
+    def counting(state: State, update: Update, reducers: Reducers) -> State:
+        return small_runtime.merge(state, update, reducers) | {"merges": state.get("merges", 0) + 1}
+
+    flow, route = chain(case, case.number + 2)
+    state, _ = run_from_zero(answer, case, flow, counting)
+    case.expect_type(state, dict, "The last state")
+    case.expect(state.get("merges", 0), len(route), "How many times `merge` made the next state:")
+
+
+@running.criterion
+def allows_every_step(answer: Any, case: Case) -> None:
+    """Finishes a run that needs exactly `max_steps` steps."""
+    limit = [case.rng.randint(2, 6), 1, 120][case.number]
+    flow, route = loop(case, limit)
+    case.given(f"max_steps={limit}; {case.description}")
+    expect_route(answer, case, flow, route, max_steps=limit)
+
+
+@running.criterion
+def stops_at_the_limit(answer: Any, case: Case) -> None:
+    """Raises `StepLimitError` rather than take one step more."""
+    limit = case.rng.randint(2, 9)
+    flow, _ = loop(case, limit + [1, 2, 50][case.number])
+    case.given(f"max_steps={limit}; {case.description}")
+    start = {"n": 0, "notes": []}
+    case.expect_raises(StepLimitError, answer, flow, start, small_runtime.merge, max_steps=limit)
+    case.expect(len(case.trace), limit, "The number of steps before it stopped:")
+
+
+nesting = Exercise("as_node", off_limits=(f"{small_runtime.__name__}.as_node",))
+
+
+def nest(
+    answer: Any, case: Case, flow: Flow, outputs: list[str], run: Any = small_runtime.run
+) -> Any:
+    case.given(f"outputs={outputs}; {case.description}")
+    node = case.call(answer, flow, outputs, run, small_runtime.merge)
+    if not callable(node):
+        case.fail("End as_node with `return node`, and no call of it.", "a function", show(node))
+    return node
+
+
+def expect_update(node: Any, case: Case, state: State, expected: Update, message: str) -> None:
+    case.given(f"{case.description}; the node is given {state}")
+    update = case.call(node, deepcopy(state))
+    case.expect_type(update, dict, "What the node returned")
+    case.expect(update, expected, message)
+
+
+@nesting.criterion
+def runs_the_flow(answer: Any, case: Case) -> None:
+    """Runs the flow once, with the `run` that it is given, and returns the result."""
+    runs = []
+
+    def run(*args: Any, **kwargs: Any) -> tuple[State, History]:
+        runs.append(args)
+        return small_runtime.run(*args, **kwargs)
+
+    flow, route = chain(case, case.number + 2)
+    node, n = nest(answer, case, flow, ["n", "notes"], run), case.rng.randint(1, 50)
+    expected = {"n": n + len(route), "notes": route}
+    expect_update(node, case, {"n": n}, expected, "The update should combine every step's.")
+    case.expect(len(runs), 1, "The number of calls of `run`:")
+
+
+@nesting.criterion
+def hides_private_keys(answer: Any, case: Case) -> None:
+    """Hands up only the outputs that the flow wrote."""
+    flow, _ = chain(case, 2)
+    node = nest(answer, case, flow, [["n"], ["n", "title"], ["n", "report"]][case.number])
+    message = "The update should hold the keys that are in `outputs` and were written."
+    expect_update(node, case, {"n": 0, "title": "Hosting"}, {"n": 2}, message)
+
+
+@nesting.criterion
+def hands_up_only_news(answer: Any, case: Case) -> None:
+    """Leaves out what was there before, so that the parent's reducer repeats nothing."""
+    flow, route = chain(case, 2)
+    key, old, written = [
+        ("notes", ["old"], route),
+        ("notes", route[:1], route),  # the same note again is still news
+        ("n", 10, 11 + 22),
+    ][case.number]
+    if key == "n":
+        flow = Flow(flow.nodes, flow.edges, {"n": operator.add})
+        case.given(
+            "two nodes in a row each return {'n': state['n'] + 1}, and n has the reducer add"
+        )
+    message = "The parent will merge this into what it has, so it must hold only what is new."
+    node = nest(answer, case, flow, [key])
+    expect_update(node, case, {"n": 0, key: old}, {key: written}, message)
+
+
+@nesting.criterion
+def starts_afresh(answer: Any, case: Case) -> None:
+    """Remembers nothing from one call of the node to the next."""
+    flow, route = chain(case, 2)
+    node = nest(answer, case, flow, ["n", "notes"])
+    case.call(node, {"n": case.rng.randint(1, 9)})
+    expect_update(node, case, {"n": 20}, {"n": 22, "notes": route}, "Its second call differs.")

@@ -1,0 +1,5 @@
+"""Lab 05's mock models."""
+
+from agentlab.course.shared.contracts.roles import ROLES
+
+__all__ = ["ROLES"]

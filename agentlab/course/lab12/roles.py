@@ -1,0 +1,5 @@
+"""Lab 12's mock models."""
+
+from agentlab.course.lab12.parts.release_notes import ROLES
+
+__all__ = ["ROLES"]

@@ -1,0 +1,214 @@
+"""Lab 13's checks."""
+
+from contextlib import suppress
+from typing import Any
+
+from agentlab.course.lab_folder import build_lab
+from agentlab.checking import Case, Exercise, Lab, Question
+from agentlab.checking.case import show
+from agentlab.course.lab14.checks.cases import SECONDS
+from agentlab.course.lab13.parts.kitchen import DISHES, Kitchen, MenuCard, Note
+from agentlab.course.lab13.roles import HOST, MANAGER, RESEARCHER, ROLES, WRITER, fails_after_booking, never_satisfied
+from agentlab.course.lab13.checks.watching import MOST_REQUESTS, Shift
+from agentlab.course.shared.reservations import Guest, Restaurant
+from agentlab.mock import Fault
+from agentlab.mock.faults import server_error
+
+LIMITS: dict[str, Any] = {"cases": 1, "seconds": SECONDS, "max_calls": 2 * MOST_REQUESTS}
+
+reserve = Exercise("reserve", **LIMITS)
+
+
+def some_guest(case: Case, tables: int, story: str = "") -> tuple[Restaurant, Guest]:
+    """A guest for whom there are at least so many free tables, or none if that is 0."""
+    restaurant = Restaurant(case.rng.randrange(100, 10**6))
+    guest = restaurant.guest(fits=tables > 0)
+    while len(restaurant.free_tables(guest.party_size, guest.date, guest.time)) < tables:
+        guest = restaurant.guest()
+    case.given(f"{str(guest)!r} {story}".strip())
+    return restaurant, guest
+
+
+def host_reply(answer: Any, case: Case, restaurant: Restaurant, guest: Guest) -> str:
+    shift = Shift(case)
+    reply = shift.run(answer, shift.llm(HOST), restaurant.tools, str(guest))
+    case.expect_type(reply, str)
+    said = [call.reply.text for call in shift.mock.calls if call.reply]
+    case.require(bool(said), "No request reached the model that you were given.")
+    case.require(
+        any(guest.name in call.request.text for call in shift.mock.calls),
+        "The wish never reached the model. Put it in the task's description: braces there are "
+        "filled only from `inputs`.",
+    )
+    case.expect(reply.strip(), said[-1], "It should return the host's last reply.")
+    return said[-1]
+
+
+@reserve.criterion
+def books_a_table(answer: Any, case: Case) -> None:
+    """Finds and books one table for the guest, and returns the host's reply."""
+    restaurant, guest = some_guest(case, tables=1)
+    reply = host_reply(answer, case, restaurant, guest)
+    case.expect(
+        [(booking.guest_name, booking.date, booking.time) for booking in restaurant.bookings],
+        [(guest.name, guest.date, guest.time)],
+        f"The restaurant's bookings are off. The host said: {reply}",
+    )
+
+
+@reserve.criterion
+def admits_a_full_house(answer: Any, case: Case) -> None:
+    """Books nothing when no table is free, and passes on what the restaurant said."""
+    restaurant, guest = some_guest(case, 0, "No table is free then.")
+    reply = host_reply(answer, case, restaurant, guest)
+    case.expect(restaurant.bookings, [], "Nothing should have been booked.")
+    case.require("No table is free" in reply, f"The host never looked. It said: {reply}")
+
+
+@reserve.criterion
+def lets_an_outage_out(answer: Any, case: Case) -> None:
+    """Raises if the model is down, without a storm of retries."""
+    restaurant, guest = some_guest(case, 1, "The model answers 500 to everything.")
+    shift = Shift(case)
+    llm = shift.llm(HOST, server_error())
+    case.expect_raises(Exception, shift.run, answer, llm, restaurant.tools, str(guest))
+
+
+@reserve.criterion
+def never_books_twice(answer: Any, case: Case) -> None:
+    """Books only one table if the model fails just after the booking."""
+    restaurant, guest = some_guest(case, 2, "The model answers 500 once a table is booked.")
+    shift = Shift(case)
+    with suppress(Exception):
+        shift.run(answer, shift.llm(HOST, fails_after_booking()), restaurant.tools, str(guest))
+    advice = " A task that is retried runs its tools again." if restaurant.bookings else ""
+    case.expect(len(restaurant.bookings), 1, f"The number of tables booked is off.{advice}")
+
+
+sequence = Exercise("write_card", **LIMITS)
+
+
+class Menu(Shift):
+    """A shift in a seeded kitchen, on one dish."""
+
+    def __init__(self, case: Case, story: str = "", dish: str = "") -> None:
+        super().__init__(case)
+        self.kitchen = Kitchen(case.rng.randrange(100, 10**6))
+        self.dish = dish or case.rng.choice(list(DISHES)[1:])  # the notebook shows the first
+        case.given(f"dish={self.dish!r}. {story}".strip())
+
+    @property
+    def note(self) -> Note:
+        return self.kitchen.notes[self.dish]
+
+    def in_sequence(self, answer: Any) -> MenuCard:
+        models = self.llm(RESEARCHER), self.llm(WRITER)
+        return self._card(self.run(answer, *models, self.kitchen.search_notes, self.dish))
+
+    def managed(self, answer: Any, *faults: Fault) -> MenuCard:
+        from crewai import Agent
+        from crewai.tools import tool
+
+        same: dict[str, Any] = {"goal": "Do your part of a menu card.", "backstory": ""}
+        tools: list[Any] = [tool(self.kitchen.search_notes)]
+        researcher = Agent(role="researcher", llm=self.llm(RESEARCHER), tools=tools, **same)
+        writer = Agent(role="writer", llm=self.llm(WRITER), **same)
+        llm = self.llm(MANAGER, *faults)
+        return self._card(self.run(answer, llm, researcher, writer, self.dish))
+
+    def _card(self, card: Any) -> MenuCard:
+        if not isinstance(card, MenuCard):
+            advice = "Return the result's `.pydantic`. It is None unless the last task has "
+            self.case.fail(f"{advice}`output_pydantic`.", "a MenuCard", show(card))
+        return card
+
+    def expect_research(self) -> None:
+        self.case.require(
+            bool(self.kitchen.searches) and bool(self.calls_to(RESEARCHER)),
+            "The researcher never searched the kitchen's notes. Has it the tool, and a turn?",
+        )
+
+    def expect_true(self, card: MenuCard) -> None:
+        self.expect_research()
+        self.case.require(
+            any(self.dish.lower() in query.lower() for query in self.kitchen.searches),
+            f"The researcher searched for {self.kitchen.searches[0]!r}. "
+            "Name the dish in the task's description.",
+        )
+        self.case.require(
+            any(str(self.note) in call.request.text for call in self.calls_to(WRITER)),
+            "What the researcher found never reached the writer's model.",
+        )
+        self.case.expect(
+            (card.dish, card.allergens, card.price),
+            (self.dish, self.note.allergens, self.note.price),
+            "The card's dish, allergens and price should be the kitchen's.",
+        )
+        self.case.require(self.note.supplier in card.blurb, "The blurb is not the writer's.")
+
+
+@sequence.criterion
+def hands_the_facts_on(answer: Any, case: Case) -> None:
+    """Returns a `MenuCard` that the writer made from what the researcher found."""
+    menu = Menu(case)
+    menu.expect_true(menu.in_sequence(answer))
+
+
+@sequence.criterion
+def divides_the_work(answer: Any, case: Case) -> None:
+    """Only the researcher can search, and only the writer is asked for typed output."""
+    menu = Menu(case)
+    menu.in_sequence(answer)
+    menu.expect_research()
+    requests = [call.request for call in menu.calls_to(WRITER)]
+    offered = {tool.name for request in requests for tool in request.tools}
+    case.require(
+        all(name.endswith("_to_coworker") for name in offered),
+        f"The writer was offered {', '.join(sorted(offered))}. Only the researcher should search.",
+    )
+    typed = {call.model for call in menu.mock.calls if call.request.response_schema is not None}
+    case.expect(sorted(typed), [WRITER], "The models that were asked for typed output:")
+
+
+@sequence.criterion
+def ends_without_notes(answer: Any, case: Case) -> None:
+    """With no notes on the dish, work goes round in no circle, and the allergens stay None."""
+    dish = f"{case.rng.choice(['Eel', 'Quince', 'Nettle'])} Surprise"
+    menu = Menu(case, "The kitchen has no notes on it.", dish)
+    card = menu.in_sequence(answer)
+    menu.expect_research()
+    case.expect(card.allergens, None, "Nobody found out the allergens, and the card must say so.")
+
+
+managed = Exercise("manage_card", **LIMITS)
+
+
+@managed.criterion
+def delegates_both_jobs(answer: Any, case: Case) -> None:
+    """The manager has the researcher find the facts and the writer write, and a card results."""
+    menu = Menu(case)
+    card = menu.managed(answer)
+    case.require(
+        menu.handovers(MANAGER) >= 2,
+        f"The manager made {menu.handovers(MANAGER)} of the 2 hand-overs that a card takes. Is the "
+        "process hierarchical, and `max_iter` enough? A task's `agent=` hides the other coworker.",
+    )
+    menu.expect_true(card)
+
+
+@managed.criterion
+def bounds_the_rewrites(answer: Any, case: Case) -> None:
+    """A manager who is never satisfied gets a rewrite, stops by four hand-overs, and delivers."""
+    menu = Menu(case, "The manager sends every draft back.")
+    card = menu.managed(answer, never_satisfied())
+    handovers = menu.handovers(MANAGER)
+    case.require(
+        3 <= handovers <= 4,
+        f"The manager handed work over {handovers} times, and should 3 or 4 times: research, a "
+        "draft, and one or two rewrites. `max_iter` counts its turns with tools in each task.",
+    )
+    menu.expect_true(card)
+
+
+
+LAB = build_lab(__name__, [reserve, sequence, managed])

@@ -1,0 +1,179 @@
+"""The other side of the wire in lab 22's checks: a caller, a card server and a remote agent."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
+from typing import Any
+from uuid import uuid4
+
+from agentlab.checking import Case
+from agentlab.course.shared.jsonrpc_wire import RawClient, local_client
+from agentlab.course.lab22.parts.college import MARKER, ROLES
+from agentlab.course.shared.mocking import mock_in
+from agentlab.mock import Mock
+from agentlab.support.hosting import hosted, hosted_at
+
+CARD_PATH = "/.well-known/agent-card.json"
+SECRET = "archive password"
+LATE_SECONDS = 4
+
+
+def card_for(url: str, *signers: tuple[str, bytes]) -> Any:
+    """A card, signed by each (key id, private key)."""
+    from a2a.types import AgentCard
+    from a2a.utils.signing import create_agent_card_signer
+    from google.protobuf.json_format import ParseDict  # type: ignore[import-untyped]
+
+    about = {"name": "Integrity office", "description": "Checks essays."}
+    fields = about | {
+        "version": "1",
+        "supportedInterfaces": [
+            {"url": url, "protocolBinding": "JSONRPC", "protocolVersion": "1.0"}
+        ],
+        "capabilities": {"streaming": True},
+        "defaultInputModes": ["text/plain"],
+        "defaultOutputModes": ["application/json"],
+        "skills": [about | {"id": "plagiarism-check", "tags": ["essays"]}],
+    }
+    card = ParseDict(fields, AgentCard())
+    for key_id, key in signers:
+        header: Any = {"kid": key_id, "alg": "ES256", "typ": "JOSE"}
+        create_agent_card_signer(key, header)(card)
+    return card
+
+
+def as_json(message: Any) -> dict[str, Any]:
+    from google.protobuf.json_format import MessageToDict
+
+    return dict(MessageToDict(message))
+
+
+def async_client() -> Any:
+    import httpx
+
+    return httpx.AsyncClient(verify=False, trust_env=False, timeout=15)  # plain HTTP, on loopback
+
+
+def some_essay(case: Case) -> str:
+    subject = case.rng.choice(["Bridges", "Mills", "Ferries", "Markets"])
+    return f"{subject} mattered in {case.rng.randrange(1700, 1900)} because trade grew."
+
+
+class Caller(RawClient):
+    """Calls the learner's service, and stands in for the crew behind it."""
+
+    screened: list[str]
+    report: dict[str, Any]
+
+    def message(self, *parts: dict[str, Any]) -> dict[str, Any]:
+        self.case.given(f"a message with the parts {json.dumps(parts)}")
+        return {"messageId": uuid4().hex, "role": "ROLE_USER", "parts": parts}
+
+    def task(self, *parts: dict[str, Any]) -> dict[str, Any]:
+        result = self.result("SendMessage", message=self.message(*parts))
+        self.case.require("task" in result, f"It should answer with a task, not {result}.")
+        return dict(result["task"])
+
+
+@contextmanager
+def calling(answer: Any, case: Case, broken: bool = False) -> Iterator[Caller]:
+    from starlette.applications import Starlette
+
+    screened: list[str] = []
+    report = {"overlap": case.rng.randrange(1, 100) / 100, "source": "Mills, 2028"}
+
+    async def screen(essay: str) -> dict[str, Any]:
+        screened.append(essay)
+        if broken:
+            raise OSError(f"The {SECRET} is out of date.")
+        return dict(report)
+
+    def make_app(url: str) -> Any:
+        app = case.call(answer, card_for(url), screen)
+        case.expect_type(app, Starlette)
+        return app
+
+    with hosted_at(make_app) as url, local_client(headers={"A2A-Version": "1.0"}) as http:
+        caller = Caller(case, http, url)
+        caller.screened, caller.report = screened, report
+        yield caller
+
+
+class Remote:
+    """An A2A agent with no SDK. It serves any card, and streams whatever `script` holds.
+
+    A step of the script is a task state, a report, seconds to wait, or bytes to send as they are.
+    """
+
+    def __init__(self) -> None:
+        self.card: Any = None
+        self.script: list[Any] = ["COMPLETED"]
+        self.is_down = False
+        self.received: list[str] = []
+        self.last_caller = ""  # its User-Agent header
+        self._task: dict[str, Any] = {}
+
+    @contextmanager
+    def serving(self) -> Iterator[str]:
+        from starlette.applications import Starlette
+        from starlette.routing import Route
+
+        routes = [Route(CARD_PATH, self._card), Route("/", self._call, methods=["POST"])]
+        with hosted(Starlette(routes=routes)) as url:
+            yield url
+
+    async def _card(self, request: Any) -> Any:
+        from starlette.responses import JSONResponse
+
+        return JSONResponse(as_json(self.card))
+
+    async def _call(self, request: Any) -> Any:
+        from starlette.responses import JSONResponse, Response, StreamingResponse
+
+        call = await request.json()
+        self.last_caller = request.headers.get("user-agent", "")
+        envelope = {"jsonrpc": "2.0", "id": call["id"]}
+        if self.is_down:
+            return Response(status_code=503)
+        if "message" not in call["params"]:  # GetTask, or CancelTask
+            return JSONResponse(envelope | {"result": self._task})
+        message = call["params"]["message"]
+        if message.get("role") == "ROLE_USER":
+            self.received += [part.get("text", "") for part in message["parts"]]
+        return StreamingResponse(self._events(envelope), media_type="text/event-stream")
+
+    async def _events(self, envelope: dict[str, Any]) -> AsyncIterator[bytes]:
+        def event(**result: Any) -> bytes:
+            return f"data: {json.dumps(envelope | {'result': result})}\n\n".encode()
+
+        task = self._task = {"id": "t", "contextId": "c", "status": {"state": "TASK_STATE_WORKING"}}
+        ids = {"taskId": "t", "contextId": "c"}
+        yield event(task=task)
+        for step in self.script:
+            if isinstance(step, str):
+                task["status"] = {"state": f"TASK_STATE_{step}"}
+                yield event(statusUpdate=ids | {"status": task["status"]})
+            elif isinstance(step, dict):
+                artifact = {"artifactId": "a", "parts": [{"data": step}]}
+                self._task["artifacts"] = [artifact]
+                yield event(artifactUpdate=ids | {"artifact": artifact})
+            elif isinstance(step, bytes):
+                yield step
+            else:
+                await asyncio.sleep(step)
+
+
+async def assess(
+    answer: Any, case: Case, url: str, essay: str, seconds: float = 20
+) -> tuple[dict[str, Any], Mock]:
+    """Run the learner's graph against the agent at `url`. Give its last state, and the marker."""
+    from a2a.client import ClientConfig, create_client
+    from langgraph.pregel import Pregel
+
+    mock = mock_in(case, ROLES)
+    async with async_client() as http:
+        client = await create_client(card_for(url), ClientConfig(httpx_client=http))
+        graph = await case.acall(answer, client, mock.model(MARKER), seconds)
+        case.require(isinstance(graph, Pregel), "Return a compiled graph: `graph.compile()`.")
+        return dict(await graph.ainvoke({"essay": essay})), mock

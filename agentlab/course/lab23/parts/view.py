@@ -1,0 +1,103 @@
+"""Draw a chat: as text, as HTML, and as a widget that is redrawn at every event."""
+
+import json
+from collections.abc import Callable
+from html import escape
+from itertools import groupby
+from typing import Any
+
+from agentlab.course.lab23.parts.chat import Chat
+from agentlab.course.lab23.parts.screen import Screen
+from agentlab.display import View, markup
+
+SPEAKERS = {"user": "you", "assistant": "agent", "tool": "result"}
+# A fixed height keeps the buttons still, and the reversed column keeps the newest line in view.
+PANE = "height:20em;overflow:auto;display:flex;flex-direction:column-reverse"
+
+
+def picture(chat: Chat) -> View:
+    """The screen as it is now."""
+    screen = chat.screen
+    rows = [*_conversation(screen), *_state(screen), *_notices(screen)]
+    return View("\n".join(f"{label:>8}: {text}" for label, text in rows), _html(screen))
+
+
+def live(chat: Chat) -> View:
+    """The screen with a box to type in and buttons, where widgets work."""
+    still = picture(chat)
+    return View(still.text, still.html, lambda: _widget(chat))
+
+
+def _conversation(screen: Screen) -> list[tuple[str, str]]:
+    rows = []
+    for message in screen.messages:
+        if "content" in message:
+            role: str = message["role"]
+            rows.append((SPEAKERS.get(role, role), str(message["content"])))
+        for call in message.get("toolCalls", ()):
+            rows.append(("call", "{name}({arguments})".format(**call["function"])))
+    return rows
+
+
+def _state(screen: Screen) -> list[tuple[str, str]]:
+    return [] if screen.state is None else [("state", json.dumps(screen.state, ensure_ascii=False))]
+
+
+def _notices(screen: Screen) -> list[tuple[str, str]]:
+    asked = [("waiting", each.get("message") or each["reason"]) for each in screen.interrupts]
+    return [*asked, ("error", screen.error)] if screen.error else asked
+
+
+def _html(screen: Screen) -> str:
+    html = markup.plain(markup.labelled(_conversation(screen) + _state(screen)))
+    for label, text in _notices(screen):
+        colour = markup.BAD if label == "error" else markup.WARNING
+        html += markup.card(colour, f"<b>{label.title()}:</b> {escape(text)}")
+    return html
+
+
+def _event_log(screen: Screen) -> str:
+    runs = [(kind, len(list(same))) for kind, same in groupby(e["type"] for e in screen.events)]
+    log = " → ".join(kind if count == 1 else f"{kind} ×{count}" for kind, count in runs)
+    return markup.plain(escape(log), "font-size:.85em;opacity:.8")
+
+
+def _widget(chat: Chat) -> Any:
+    import ipywidgets as widgets
+
+    page, log = widgets.HTML(), widgets.HTML()
+    box = widgets.Text(placeholder="Type to the agent", layout={"width": "28em"})
+    send = widgets.Button(description="Send")
+    approve, decline = widgets.Button(description="Approve"), widgets.Button(description="Decline")
+
+    def draw(running: bool) -> None:
+        page.value = f'<div style="{PANE}"><div>{_html(chat.screen)}</div></div>'
+        log.value = _event_log(chat.screen)
+        waiting = bool(chat.screen.interrupts)
+        send.disabled = running or waiting
+        approve.disabled = decline.disabled = running or not waiting
+
+    def during(run: Callable[[], None]) -> None:
+        draw(running=True)
+        try:
+            run()
+        finally:
+            draw(running=False)
+
+    def say(*_: object) -> None:
+        if (text := box.value.strip()) and not send.disabled:
+            box.value = ""
+            during(lambda: chat.say(text))
+
+    def decide(button: Any) -> None:
+        if not button.disabled:  # the second half of a double click arrives after the run
+            during(lambda: chat.decide(approved=button is approve))
+
+    chat.on_event = lambda: draw(running=True)
+    box.on_msg(say)  # a text box sends one message of its own, on Enter
+    send.on_click(say)
+    approve.on_click(decide)
+    decline.on_click(decide)
+    draw(running=False)
+    view = widgets.VBox([page, widgets.HBox([box, send, approve, decline]), log])
+    return view.add_class("agentlab-chat")

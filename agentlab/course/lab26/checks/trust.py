@@ -1,0 +1,141 @@
+"""The checks of the two rules that say when a person is needed."""
+
+import json
+from typing import Any
+
+from agentlab.checking import Case, Exercise
+from agentlab.checking.case import show
+from agentlab.graph import Pause
+
+escalation = Exercise("shelve_or_ask", cases=4)
+SHELVES = ("tools", "toys", "music", "sport")
+
+
+def _decide(answer: Any, case: Case, reply: str, threshold: float) -> tuple[str, Any]:
+    item = f"{case.rng.choice(['oboe', 'kite', 'spanner', 'oar'])} {case.rng.randint(10, 99)}"
+    case.given(f"shelve_or_ask({item!r}, {reply!r}, {SHELVES}, {threshold})")
+    return item, case.call(answer, item, reply, SHELVES, threshold)
+
+
+def _expect_pause(answer: Any, case: Case, reply: str, threshold: float = 0.6) -> None:
+    item, result = _decide(answer, case, reply, threshold)
+    case.expect_type(result, Pause)
+    if item not in str(result.question):
+        case.fail("The question must name the item.", f"has {item!r}", show(result.question))
+
+
+def _reply(shelf: object, confidence: object) -> str:
+    return json.dumps({"shelf": shelf, "confidence": confidence})
+
+
+@escalation.criterion
+def acts_when_sure(answer: Any, case: Case) -> None:
+    """Shelves the item when the confidence is at the threshold or above it."""
+    shelf, threshold = case.rng.choice(SHELVES), case.rng.randint(30, 70) / 100
+    confidence = [0.97, threshold, 1, round(threshold + 0.01, 2)][case.number]
+    _, result = _decide(answer, case, _reply(shelf, confidence), threshold)
+    case.expect(result, {"shelf": shelf, "by": "model"}, "The model may act here.")
+
+
+@escalation.criterion
+def asks_when_unsure(answer: Any, case: Case) -> None:
+    """Pauses below the threshold, with a question that names the item."""
+    threshold = [0.99, 0.9, 0.5, 0.2][case.number]
+    confidence = round(threshold - case.rng.randint(1, 3) / 100, 2)
+    _expect_pause(answer, case, _reply(case.rng.choice(SHELVES), confidence), threshold)
+
+
+@escalation.criterion
+def asks_about_unknown_shelves(answer: Any, case: Case) -> None:
+    """Pauses when the shelf does not exist, however sure the model is."""
+    _expect_pause(answer, case, _reply(["bags", "", None, ["toys"]][case.number], 0.99))
+
+
+@escalation.criterion
+def asks_about_odd_confidence(answer: Any, case: Case) -> None:
+    """Pauses when the confidence is not a number from 0 to 1."""
+    confidence = [case.rng.randint(2, 40), "high", True, float("nan")][case.number]
+    _expect_pause(answer, case, _reply(case.rng.choice(SHELVES), confidence))
+    _expect_pause(answer, case, _reply(case.rng.choice(SHELVES), 1.01))
+
+
+@escalation.criterion
+def asks_about_unreadable_replies(answer: Any, case: Case) -> None:
+    """Pauses, and does not raise, when the reply is not the JSON that was asked for."""
+    replies = ["It looks like a toy to me.", '{"shelf": "toys"}', '["toys", 0.9]', ""]
+    _expect_pause(answer, case, replies[case.number])
+
+
+oversight = Exercise("oversight")
+MARKS = {"+": True, "x": False, ".": None}
+
+
+def _settings(case: Case) -> tuple[int, dict[str, int]]:
+    window = case.rng.randint(6, 9)
+    gap = case.rng.randint(2, 4)
+    return window, {"window": window, "earn": window - 1, "keep": window - 3, "gap": gap}
+
+
+def _expect_level(
+    answer: Any, case: Case, marks: str, settings: dict[str, int], level: str, why: str
+) -> None:
+    record = [MARKS[mark] for mark in marks]
+    case.given(f"{settings}, record={record}")
+    case.expect(case.call(answer, record, **settings), level, why)
+
+
+@oversight.criterion
+def earns_trust(answer: Any, case: Case) -> None:
+    """Is supervised until a full window holds enough right answers."""
+    window, settings = _settings(case)
+    for marks, level, why in [
+        ("", "supervised", "There is no record yet."),
+        ("+" * (window - 1), "supervised", "The window is not full."),
+        ("xx" + "+" * (window - 2), "supervised", "That is one short of `earn`."),
+        ("x" + "+" * (window - 1), "alone", "That is exactly `earn` right."),
+        ("x" * 9 + "+" * window, "alone", "Only the last `window` results count."),
+    ]:
+        _expect_level(answer, case, marks, settings, level, why)
+
+
+@oversight.criterion
+def keeps_trust(answer: Any, case: Case) -> None:
+    """Stays trusted through a dip that does not go below `keep`."""
+    window, settings = _settings(case)
+    marks = "+" * window + ["xx", "xxx", "x.x.x"][case.number]
+    why = "Once trusted, the bar is `keep`, not `earn`."
+    _expect_level(answer, case, marks, settings, "alone", why)
+
+
+@oversight.criterion
+def loses_trust(answer: Any, case: Case) -> None:
+    """Is supervised again below `keep`, and unchecked items do not count in its favour."""
+    window, settings = _settings(case)
+    mistake = ["x", "." * settings["gap"] + "x", "x"][case.number]
+    marks = "+" * [window, window, 40][case.number] + mistake * 4
+    why = "Of the last `window` checked results, fewer than `keep` are right."
+    _expect_level(answer, case, marks, settings, "supervised", why)
+
+
+@oversight.criterion
+def earns_it_back(answer: Any, case: Case) -> None:
+    """After losing trust, needs a whole new window to earn it back."""
+    window, settings = _settings(case)
+    lost = "+" * window + "x" * 4
+    why = "Results from before trust was lost are forgotten, so count from there."
+    _expect_level(answer, case, lost + "+" * (window - 1), settings, "supervised", why)
+    _expect_level(answer, case, lost + "+" * window, settings, "alone", why)
+
+
+@oversight.criterion
+def spot_checks(answer: Any, case: Case) -> None:
+    """Calls for a spot check after `gap` unchecked items in a row, and no sooner."""
+    window, settings = _settings(case)
+    unchecked, trusted = "." * settings["gap"], "+" * window
+    for marks, level, why in [
+        (trusted + unchecked[1:], "alone", "Fewer than `gap` items have gone unchecked."),
+        (trusted + unchecked, "spot check", "The last `gap` items went unchecked."),
+        (trusted + unchecked + "+.", "alone", "A check starts the count again."),
+        (trusted + unchecked + "+" + unchecked * 2, "spot check", "A spot check is overdue."),
+    ]:
+        _expect_level(answer, case, marks, settings, level, why)

@@ -1,0 +1,60 @@
+"""Sliders over the learner's own functions, and the plot of hits by threshold."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from agentlab.course.lab08.parts.plots import BLUE, ORANGE
+from agentlab.display import View, markup
+
+Span = tuple[float, float, float, float]  # start, lowest, highest, step
+
+
+def sliders(draw: Callable[..., View], **spans: Span) -> View:
+    """Show `draw(**values)`, again at each move. Without a kernel it shows the starting values."""
+    first = draw(**{name: span[0] for name, span in spans.items()})
+
+    def widget() -> Any:
+        import ipywidgets as widgets
+
+        def redraw(_: object) -> None:
+            try:
+                result.value = draw(**{name: bar.value for name, bar in bars.items()}).html
+            except Exception as error:  # a callback's traceback would go to a log that nobody reads
+                message = markup.verbatim(f"{type(error).__name__}: {error}")
+                result.value = markup.card(markup.BAD, message)
+
+        result, bars = widgets.HTML(first.html), {}
+        result.add_class("jp-RenderedHTMLCommon")  # JupyterLab spaces tables only inside this
+        for name, (start, lowest, highest, step) in spans.items():
+            bars[name] = widgets.FloatSlider(
+                start,
+                min=lowest,
+                max=highest,
+                step=step,
+                description=name,
+                readout_format=".2f" if step >= 0.01 else ".4f",
+                style={"description_width": "7em"},
+                layout={"width": "32em"},
+            )
+            bars[name].observe(redraw, "value")
+        return widgets.VBox([*bars.values(), result]).add_class("agentlab-sliders")
+
+    return View(first.text, first.html, widget)
+
+
+def plot_hits(results: Mapping[float, tuple[int, int]], questions: int) -> None:
+    from matplotlib import pyplot as plt
+
+    figure, panel = plt.subplots(layout="constrained")
+    figure.set(size_inches=(6, 2.9), facecolor="white")  # legible on a dark page too
+    thresholds = sorted(results)
+    for column, (name, colour, marker) in enumerate(
+        [("hits", BLUE, "o"), ("wrong hits", ORANGE, "s")]
+    ):
+        shares = [100 * results[threshold][column] / questions for threshold in thresholds]
+        panel.plot(thresholds, shares, label=name, color=colour, marker=marker, ms=4)
+    panel.axhline(60, color="grey", linestyle=":", label="the promised 60%")
+    panel.set(xlabel="threshold", ylabel="% of questions", ylim=(0, 100))
+    panel.spines[["top", "right"]].set_visible(False)
+    panel.legend(frameon=False)
+    plt.show()

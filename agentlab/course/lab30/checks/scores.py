@@ -1,0 +1,78 @@
+"""Exercise 3: score a run with DeepEval's metrics."""
+
+import json
+from typing import Any
+
+from agentlab.apps.observing import deepeval_model
+from agentlab.checking import Case, Exercise
+from agentlab.core import Request
+from agentlab.course.lab30.scenario import DeskRun, errand
+from agentlab.mock import Mock
+
+scoring = Exercise("score_run", cases=2)
+
+
+def good_run(case: Case) -> DeskRun:
+    task = errand(f"B-{case.rng.randint(300, 999)}", f"{case.rng.randint(2, 28)} August")
+    return DeskRun(task, f"All done, reference {case.rng.random():.6f}.", list(task.expected_calls))
+
+
+def scored(answer: Any, case: Case, run: DeskRun, mark: int = 10) -> tuple[Any, str]:
+    """The answer's scores, and all that the judge was shown."""
+
+    def judge(request: Request) -> str:
+        return json.dumps({"score": mark, "reason": "As marked.", "steps": ["Compare them."]})
+
+    mock = Mock({"judge": judge}, fuse=case.fuse)
+    case.given(f"calls {run.calls}, expected {run.errand.expected_calls}; the judge says {mark}/10")
+    scores = case.call(answer, run, deepeval_model(mock.model("judge")))
+    case.expect_type(scores, dict)
+    case.expect(sorted(scores, key=str), ["answer", "tools"], "The keys differ.")
+    case.require(
+        scores["tools"] is not None,
+        "`tools` is None. That is what ToolCorrectnessMetric's `measure` returns unless the "
+        "metric is made with `async_mode=False`.",
+    )
+    return scores, "\n".join(call.request.text for call in mock.calls)
+
+
+@scoring.criterion
+def asks_the_judge(answer: Any, case: Case) -> None:
+    """Shows the judge both answers, and reports its mark on a scale from 0 to 1."""
+    run, mark = good_run(case), case.rng.randint(1, 4) + 5 * case.number
+    scores, shown = scored(answer, case, run, mark)
+    for label, text in (("Actual", run.answer), ("Expected", run.errand.expected_answer)):
+        case.require(
+            f"{label} Output:\n{text}" in shown,
+            f"The judge was not shown {text!r} as the {label.lower()} output. "
+            "It belongs in the test case, and its name in `evaluation_params`.",
+        )
+    case.expect(scores["answer"], mark / 10, "`answer` should be GEval's score.")
+
+
+@scoring.criterion
+def counts_tools(answer: Any, case: Case) -> None:
+    """Gives full marks for the expected calls, and part marks when one is left out."""
+    run = good_run(case)
+    run.calls = run.calls[: 3 - case.number]
+    message = "`tools` should be the share of the expected calls that were made."
+    case.expect(scored(answer, case, run)[0]["tools"], len(run.calls) / 3, message)
+
+
+@scoring.criterion
+def minds_order(answer: Any, case: Case) -> None:
+    """Takes marks off for calls in the wrong order."""
+    run = good_run(case)
+    run.calls.insert(case.number, run.calls.pop())
+    message = "Only two of the three calls are in order."
+    case.expect(scored(answer, case, run)[0]["tools"], 2 / 3, message)
+
+
+@scoring.criterion
+def minds_arguments(answer: Any, case: Case) -> None:
+    """Takes marks off for a wrong argument."""
+    run = good_run(case)
+    name, arguments = run.calls[case.number]
+    run.calls[case.number] = (name, dict.fromkeys(arguments, "another"))
+    message = "One of the three calls has the wrong argument."
+    case.expect(scored(answer, case, run)[0]["tools"], 2 / 3, message)

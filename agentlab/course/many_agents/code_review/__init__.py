@@ -1,1 +1,0 @@
-"""The code review's scenario: the mock's lead and experts, and source for them to read."""

@@ -1,1 +1,0 @@
-"""Part 4: memory."""

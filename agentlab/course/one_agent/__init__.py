@@ -1,1 +1,0 @@
-"""Part 1: one agent, its loop and its tools."""

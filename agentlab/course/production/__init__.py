@@ -1,1 +1,0 @@
-"""Part 6: what an agent needs before real people depend on it."""

@@ -1,1 +1,0 @@
-"""Start: the first ten minutes."""

@@ -1,0 +1,133 @@
+"""A learner's place on a board. Every event that can leave the machine is built in this file."""
+
+import sys
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from agentlab.checking import Verdict
+from agentlab.core import AgentlabError
+from agentlab.session.classroom import outbox_path, protocol
+from agentlab.session.classroom.sender import Courier, deliver
+from agentlab.session.classroom.outbox import BoardEvent, BoardOutbox, Membership
+from agentlab.session.progress import Progress
+
+WHAT_IS_SENT = (
+    "The board gets your name, each check's status and first unmet criterion, your quiz choices "
+    "and your raised hand. It never gets your code or a failure's message."
+)
+HAND_SECONDS = 3
+
+
+class Seat:
+    """The methods that a learner calls return what to tell them."""
+
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+        self.outbox = BoardOutbox(outbox_path(progress.workspace))
+        self.courier = _courier(self.outbox.path)
+        self._noted = ""
+
+    def join(self, address: str, code: str, name: str, earlier: bool = True) -> str:
+        address, code = protocol.clean_address(address), protocol.clean_code(code)
+        name, token = protocol.clean_name(name), self.outbox.token_for(code)
+        before = self.outbox.membership()
+        try:
+            reply = protocol.post(address, "join", token, code=code, name=name)
+        except protocol.BoardUnreachable as trouble:
+            if before and (before.address, before.token) == (address, token):
+                return f"You have joined already, and your results will wait. {trouble}"
+            raise
+        member = Membership(address, token, str(reply.get("name")), reply["received"])
+        standing = self._standing() if earlier else []
+        self.outbox.enrol(member, standing)
+        self.courier.wake()
+        said = f"You are on the board as {member.name}. {WHAT_IS_SENT}"
+        if standing and not (before and before.token == token):
+            said += f" It also gets the status of the exercises that you tried: {len(standing)}."
+        return said
+
+    def leave(self) -> str:
+        if not (member := self.outbox.membership()):
+            return "You are not on a board. Nothing is sent."
+        self.outbox.clear()
+        with suppress(AgentlabError):  # leaving needs nobody's permission
+            protocol.post(member.address, "leave", member.token)
+        return "You have left. Nothing more is sent. The board keeps what it had received."
+
+    def set_hand(self, up: bool, lab_id: str | None = None) -> str:
+        self._member()
+        self.outbox.add({"kind": "hand", "up": up, "lab": lab_id})
+        self.courier.wake()
+        arrived = self.courier.wait(HAND_SECONDS)
+        if refusal := self._member().refusal:
+            raise AgentlabError(refusal)
+        if not arrived:
+            advice = " Raise your real hand too." if up else ""
+            return f"The board has not answered yet. It will be told later.{advice}"
+        return f"Your hand is {'up' if up else 'down'}."
+
+    def describe(self) -> str:
+        """Send what waits, and say how things stand."""
+        if not self.outbox.membership():
+            return "You are not on a board. Nothing is sent."
+        trouble = ""
+        try:
+            deliver(self.outbox)
+        except AgentlabError as error:
+            trouble = f"\n{error}"
+        member = self._member()
+        waiting = len(self.outbox.events(member.received))
+        return (
+            f"You joined {member.address} as {member.name}. "
+            f"Sent: {len(self.outbox.events()) - waiting}. Waiting: {waiting}.{trouble}"
+        )
+
+    def report_check(self, lab_id: str, verdict: Verdict) -> None:
+        unmet = (c.id for c in verdict.criteria if c.status not in ("passed", "not_attempted"))
+        event = {"kind": "check", "lab": lab_id, "exercise": verdict.id, "status": verdict.status}
+        self._report(event | {"criterion": next(unmet, None)})
+
+    def report_choice(self, lab_id: str, question: int, option: int) -> None:
+        self._report({"kind": "quiz", "lab": lab_id, "question": question, "option": option})
+
+    def _report(self, event: BoardEvent) -> None:
+        """Trouble gives one note on standard error, and never spoils a check."""
+        try:
+            if not (member := self.outbox.membership()):
+                return
+            self.outbox.add(event)
+            self.courier.wake()
+            trouble = member.refusal
+        except AgentlabError as error:
+            trouble = str(error)
+        if trouble and trouble != self._noted:
+            print(f"Note: results are not reaching the board. {trouble}", file=sys.stderr)
+        self._noted = trouble
+
+    def _standing(self) -> list[BoardEvent]:
+        """Where each exercise stood before joining. Whether a solution was seen stays private."""
+        return [
+            {
+                "kind": "earlier",
+                "lab": entry.lab_id,
+                "exercise": entry.exercise_id,
+                "status": "passed" if entry.passed else entry.status,
+            }
+            for entry in self._progress.entries()
+            if entry.passed or entry.status != "not_attempted"
+        ]
+
+    def _member(self) -> Membership:
+        if member := self.outbox.membership():
+            return member
+        raise AgentlabError(
+            "You are not on a board. Join with the line on the projector: "
+            'agentlab join ADDRESS CODE --name "Your name"'
+        )
+
+
+@cache
+def _courier(path: Path) -> Courier:
+    """One for each workspace, however many labs this process has open."""
+    return Courier(BoardOutbox(path))
