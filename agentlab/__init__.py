@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 __all__ = ["open_lab"]
 
-sys.meta_path.append(Forwarder())
+sys.meta_path.insert(0, Forwarder())
 
 
 def open_lab(lab_id: str) -> "Session":

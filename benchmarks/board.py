@@ -21,7 +21,7 @@ from playwright.sync_api import sync_playwright
 
 from agentlab.checking.verdict import Outcome, Verdict
 from agentlab.course import catalog
-from agentlab.session.classroom.membership import Seat
+from agentlab.session.classroom.membership import Membership
 from agentlab.session.progress import MARKER, Progress
 from agentlab.workshop.board.store import BoardStore
 from tests.board.room import board_process
@@ -47,18 +47,18 @@ WATCH = """() => {
 
 def join(folder, board, number):
     (folder / str(number) / MARKER).mkdir(parents=True)
-    seat = Seat(Progress(folder / str(number)))
-    seat.join(board.address, board.code, f"Learner {number}")
-    return seat
+    membership = Membership(Progress(folder / str(number)))
+    membership.join(board.address, board.code, f"Learner {number}")
+    return membership
 
 
-def work(seats, rounds):
+def work(memberships, rounds):
     """Return when each check was made."""
     made, began = {}, time.monotonic()
 
     def check(number, round_):
         made[f"Learner {number}/{round_ + 1}"] = time.time()
-        seats[number].report_check(LAB.id, FAILED)
+        memberships[number].report_check(LAB.id, FAILED)
 
     with ThreadPoolExecutor(32) as pool:  # one learner's disk must not hold up the next
         for turn in range(rounds * LEARNERS):
@@ -86,16 +86,16 @@ def main():
         server, memory, stop = psutil.Process(board.pid), [], threading.Event()
         sampler = threading.Thread(target=sample_memory, args=(server, memory, stop), daemon=True)
         sampler.start()
-        seats = [join(Path(scratch), board, number) for number in range(LEARNERS)]
+        memberships = [join(Path(scratch), board, number) for number in range(LEARNERS)]
         page = browser.new_page()
         page.goto(board.page)
         page.get_by_label("Lab", exact=True).select_option(LAB.id)
         page.evaluate(WATCH)
         cpu = sum(server.cpu_times()[:2])
-        made = work(seats, rounds)
+        made = work(memberships, rounds)
         cpu = sum(server.cpu_times()[:2]) - cpu
-        for seat in seats:
-            seat.courier.wait(30)
+        for membership in memberships:
+            membership.sender.wait(30)
         page.wait_for_timeout(5000)
         shown = page.evaluate("shown")
         stop.set()

@@ -10,8 +10,8 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from agentlab.grading.audit import find_flags
 from agentlab.course import catalog
+from agentlab.grading.audit import find_flags
 from agentlab.grading.for_course import demonstrations, solutions
 
 sys.path.insert(0, str(Path(__file__).parents[1]))

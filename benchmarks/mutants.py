@@ -2,7 +2,7 @@
 
     python -m benchmarks.mutants [LAB...] [--again]
 
-A survivor is explained in benchmarks/survivors/labNN.toml, under its exercise's id, as one of:
+A survivor is explained in tests/labs/labNN/survivors.toml, under its exercise's id, as one of:
 
     "same: ..."      no caller can tell it from the solution, so it is not counted
     "allowed: ..."   it behaves differently, in a way that the brief leaves open
@@ -28,7 +28,7 @@ from agentlab.course import catalog
 from agentlab.workshop.authoring.reading import answer_in, read, tagged
 from benchmarks.mutations import mutants
 
-SURVIVORS = Path(__file__).with_name("survivors")
+LAB_TESTS = Path(__file__).parents[1] / "tests" / "labs"
 KEPT = Path(__file__).parents[1] / ".mutants"
 START_AGAIN = 75  # a mutant would not stop, so its process ends
 
@@ -82,7 +82,7 @@ def measure(lab: Lab, again: bool) -> Counter[str]:
         command = [sys.executable, "-m", __spec__.name, "--worker", lab.id]
         if subprocess.run(command, stderr=subprocess.DEVNULL).returncode not in (0, START_AGAIN):
             raise SystemExit(f"Lab {lab.id} could not be measured. Try: {' '.join(command)}")
-    notes = SURVIVORS / f"lab{lab.id}.toml"
+    notes = LAB_TESTS / f"lab{lab.id}" / "survivors.toml"
     explained = tomllib.loads(notes.read_text(encoding="utf-8")) if notes.exists() else {}
     counts: Counter[str] = Counter()
     for exercise, name, _, kept in mutants_of(lab):

@@ -25,7 +25,7 @@ REPLY = "It is raining in Oslo, so take a coat."
 CHAT = {"model": "gpt-4o", "messages": [{"role": "user", "content": "The weather in Oslo?"}]}
 OURS = f"""
 import sys
-from agentlab.mock.http.standalone import open_server
+from agentlab.mock.standalone import open_server
 from agentlab.testing import script
 open_server({{"gpt-4o": script({REPLY!r})}}, int(sys.argv[1]), False).serve_forever()
 """

@@ -15,7 +15,17 @@ import json
 from collections import Counter
 
 from agentlab import open_lab
-from agentlab.course.lab01.scenario import MAPPED_MINUTES, Polished, best_step, deliver, distance, draw, edit_advert, grade_advert, run_agent
+from agentlab.course.lab01.scenario import (
+    MAPPED_MINUTES,
+    Polished,
+    best_step,
+    deliver,
+    distance,
+    draw,
+    edit_advert,
+    grade_advert,
+    run_agent,
+)
 
 lab = open_lab("01")
 

@@ -15,7 +15,17 @@ import re
 
 from agentlab import open_lab
 from agentlab.core import Trace, assistant, system, tool, tool_result, user
-from agentlab.course.lab02.scenario import Action, FinalAnswer, OutOfSteps, analyst_tools, open_database, plan_prompt, react_prompt, run_tool, runs_on
+from agentlab.course.lab02.scenario import (
+    Action,
+    FinalAnswer,
+    OutOfSteps,
+    analyst_tools,
+    open_database,
+    plan_prompt,
+    react_prompt,
+    run_tool,
+    runs_on,
+)
 from agentlab.display import table
 
 lab = open_lab("02")

@@ -17,7 +17,14 @@ from agentlab.builds.prompts import to_critic
 from agentlab.builds.pseudocode import decompose, evaluate, review
 from agentlab.builds.types import Comparison, Contract, Report, ReviewResult, Verdict
 from agentlab.core import Trace
-from agentlab.course.lab04.scenario import CONTRACT, POLICY, SHORT_CONTRACT, SHORT_POLICY, invents_quote, report_table
+from agentlab.course.lab04.scenario import (
+    CONTRACT,
+    POLICY,
+    SHORT_CONTRACT,
+    SHORT_POLICY,
+    invents_quote,
+    report_table,
+)
 
 lab = open_lab("04")
 

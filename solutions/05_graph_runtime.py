@@ -18,8 +18,26 @@ from dataclasses import replace
 from agentlab import open_lab
 from agentlab.builds.agents import Critic, Executor, Planner, hire, synthesize_report
 from agentlab.builds.types import Verdict
-from agentlab.course.lab05.scenario import small_runtime as course  # so no exercise waits on another
-from agentlab.course.lab05.scenario import CONTRACT, POLICY, SHORT_CONTRACT, SHORT_POLICY, Flow, History, Merge, Node, Reducers, Run, State, Update, invents_quote, report_table, trace_of
+from agentlab.course.lab05.scenario import (
+    small_runtime as course,
+)  # so no exercise waits on another
+from agentlab.course.lab05.scenario import (
+    CONTRACT,
+    POLICY,
+    SHORT_CONTRACT,
+    SHORT_POLICY,
+    Flow,
+    History,
+    Merge,
+    Node,
+    Reducers,
+    Run,
+    State,
+    Update,
+    invents_quote,
+    report_table,
+    trace_of,
+)
 from agentlab.graph import END, START, StepLimitError
 
 lab = open_lab("05")

@@ -18,7 +18,22 @@ from agentlab import open_lab
 from agentlab.builds.agents import hire
 from agentlab.builds.types import ChecklistItem, Comparison, Contract, Finding
 from agentlab.course.lab06.scenario import sessions as course  # so no exercise waits on another
-from agentlab.course.lab06.scenario import CONTRACT, KEYWORDS, POLICY, Checkpoint, Crash, Desk, Flow, ReviewProcess, State, Store, follow, merge, misnumbers_sections, review_flow
+from agentlab.course.lab06.scenario import (
+    CONTRACT,
+    KEYWORDS,
+    POLICY,
+    Checkpoint,
+    Crash,
+    Desk,
+    Flow,
+    ReviewProcess,
+    State,
+    Store,
+    follow,
+    merge,
+    misnumbers_sections,
+    review_flow,
+)
 from agentlab.display import table
 from agentlab.graph import END, START, StepLimitError
 

@@ -36,7 +36,17 @@ from agentlab.builds.agents import hire
 from agentlab.builds.on_langgraph import open_checkpointer
 from agentlab.builds.review_state import ReviewState
 from agentlab.core import ModelError
-from agentlab.course.lab07.scenario import CONTRACT, POLICY, SHORT_CONTRACT, SHORT_POLICY, Application, Bank, LoanState, invents_quote, routing_prompt
+from agentlab.course.lab07.scenario import (
+    CONTRACT,
+    POLICY,
+    SHORT_CONTRACT,
+    SHORT_POLICY,
+    Application,
+    Bank,
+    LoanState,
+    invents_quote,
+    routing_prompt,
+)
 from agentlab.display import table
 from agentlab.mock.faults import obeys_injection, server_error
 

@@ -16,7 +16,15 @@ import json
 
 from agentlab import open_lab
 from agentlab.core import Message, user
-from agentlab.course.lab09.scenario import BALLOT, BEES, Agent, Newsroom, Team, plot_costs, plot_growth
+from agentlab.course.lab09.scenario import (
+    BALLOT,
+    BEES,
+    Agent,
+    Newsroom,
+    Team,
+    plot_costs,
+    plot_growth,
+)
 from agentlab.display import table
 
 lab = open_lab("09")

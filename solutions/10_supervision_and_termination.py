@@ -14,7 +14,15 @@ import json
 
 from agentlab import open_lab
 from agentlab.core import Message, count_tokens, user
-from agentlab.course.lab10.scenario import BEES, PROCESSES, Desks, Newsroom, diagnose, incidents, plot_growth
+from agentlab.course.lab10.scenario import (
+    BEES,
+    PROCESSES,
+    Desks,
+    Newsroom,
+    diagnose,
+    incidents,
+    plot_growth,
+)
 from agentlab.display import table
 
 lab = open_lab("10")

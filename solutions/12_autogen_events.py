@@ -19,7 +19,15 @@ from autogen_core import SingleThreadedAgentRuntime, message_handler, type_subsc
 
 from agentlab import open_lab
 from agentlab.apps.clients import autogen_client
-from agentlab.course.lab12.scenario import PROMPTS, Editor, IssueLabelled, IssueOpened, Tap, commits, forgetful
+from agentlab.course.lab12.scenario import (
+    PROMPTS,
+    Editor,
+    IssueLabelled,
+    IssueOpened,
+    Tap,
+    commits,
+    forgetful,
+)
 
 lab = open_lab("12")
 

@@ -18,7 +18,15 @@ from collections import Counter
 from agentlab import open_lab
 from agentlab.apps.clients import crewai_llm
 from agentlab.core import Trace
-from agentlab.course.lab13.scenario import Ballot, Kitchen, MenuCard, Restaurant, fails_after_booking, never_satisfied, turns
+from agentlab.course.lab13.scenario import (
+    Ballot,
+    Kitchen,
+    MenuCard,
+    Restaurant,
+    fails_after_booking,
+    never_satisfied,
+    turns,
+)
 from agentlab.mock.faults import meets
 
 lab = open_lab("13")

@@ -39,7 +39,18 @@ from agentlab.apps.code_review.replies import FINDING_FORMAT, parse_reply
 from agentlab.apps.code_review.types import AREAS, SEVERITIES, Finding, Source
 from agentlab.apps.code_review.types import Assignment, Conclusion, Outcome, Plan
 from agentlab.core import Fuse
-from agentlab.course.lab14.scenario import LOGIN, ORDERS, SHOP, STOCK, audit, claims, findings_table, invents_finding, is_down, timeline
+from agentlab.course.lab14.scenario import (
+    LOGIN,
+    ORDERS,
+    SHOP,
+    STOCK,
+    audit,
+    claims,
+    findings_table,
+    invents_finding,
+    is_down,
+    timeline,
+)
 from agentlab.mock.faults import meets
 
 lab = open_lab("14")

@@ -14,7 +14,15 @@ from pathlib import Path
 
 from agentlab import open_lab
 from agentlab.core import ModelError, Trace, user
-from agentlab.course.lab15.scenario import ALERT, DATABASE_TIMEOUT, INCIDENTS, PERSONA, loses_the_middle, routine, scenario
+from agentlab.course.lab15.scenario import (
+    ALERT,
+    DATABASE_TIMEOUT,
+    INCIDENTS,
+    PERSONA,
+    loses_the_middle,
+    routine,
+    scenario,
+)
 from agentlab.display import table
 from agentlab.memory import MemoryStore, PagingAgent, WordEmbedder, tokens_in
 from agentlab.mock import Profile

@@ -19,7 +19,17 @@ import json
 from letta_client import Letta
 
 from agentlab import open_lab, servers
-from agentlab.course.lab16.scenario import ALERT, HUMAN, NOTES, PERSONA, Note, Wire, a_turn, forget_model, lend_model
+from agentlab.course.lab16.scenario import (
+    ALERT,
+    HUMAN,
+    NOTES,
+    PERSONA,
+    Note,
+    Wire,
+    a_turn,
+    forget_model,
+    lend_model,
+)
 
 lab = open_lab("16")
 

@@ -22,7 +22,16 @@ from llama_index.core import PromptTemplate
 from llama_index.core.workflow import Context, StartEvent, StopEvent, Workflow, step
 from pydantic import BaseModel
 
-from agentlab.course.lab18.scenario import LETTERS, Note, Summary, call_notes, fails_on, handbook, index_of, llamaindex_llm
+from agentlab.course.lab18.scenario import (
+    LETTERS,
+    Note,
+    Summary,
+    call_notes,
+    fails_on,
+    handbook,
+    index_of,
+    llamaindex_llm,
+)
 from agentlab.display.tables import table
 
 # %% [markdown]

@@ -10,7 +10,16 @@
 
 # %%
 from agentlab import open_lab
-from agentlab.course.lab20.scenario import PRICE, Customer, Exchange, SalesCall, long_call, prompt, read, sales_chat
+from agentlab.course.lab20.scenario import (
+    PRICE,
+    Customer,
+    Exchange,
+    SalesCall,
+    long_call,
+    prompt,
+    read,
+    sales_chat,
+)
 from agentlab.display.tables import table
 
 lab = open_lab("20")

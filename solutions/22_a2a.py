@@ -42,7 +42,13 @@ from starlette.applications import Starlette
 
 from agentlab.core import Model
 from agentlab.support.hosting import hosted_at
-from agentlab.course.lab22.scenario import COPIED, OWN_WORK, Assessment, compare_with_archive, new_keys
+from agentlab.course.lab22.scenario import (
+    COPIED,
+    OWN_WORK,
+    Assessment,
+    compare_with_archive,
+    new_keys,
+)
 
 # %% [markdown]
 # ## 1 · A card on the door

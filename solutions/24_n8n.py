@@ -19,7 +19,23 @@
 import copy
 
 from agentlab import open_lab, servers
-from agentlab.course.lab24.scenario import AGENT, CALCULATOR, HTTP_TOOL, IF, NO_OP, SHOP, TRIGGER, Drawing, Link, RealN8n, assemble, dry_run, model_node, node, respond
+from agentlab.course.lab24.scenario import (
+    AGENT,
+    CALCULATOR,
+    HTTP_TOOL,
+    IF,
+    NO_OP,
+    SHOP,
+    TRIGGER,
+    Drawing,
+    Link,
+    RealN8n,
+    assemble,
+    dry_run,
+    model_node,
+    node,
+    respond,
+)
 from agentlab.display.tables import table
 from agentlab.mock import faults
 

@@ -25,7 +25,17 @@ import time
 from importlib.metadata import version
 from statistics import median
 
-from agentlab.course.lab25.scenario import CONTESTANTS, DAYS, OUTCOMES, Booking, Contestant, Guest, Result, Run, Trial
+from agentlab.course.lab25.scenario import (
+    CONTESTANTS,
+    DAYS,
+    OUTCOMES,
+    Booking,
+    Contestant,
+    Guest,
+    Result,
+    Run,
+    Trial,
+)
 from agentlab.display import table
 
 for package in ["langgraph", "autogen-agentchat", "crewai", "llama-index-core", "openai-agents"]:

@@ -15,7 +15,16 @@ from collections.abc import Callable
 from functools import partial
 
 from agentlab import open_lab
-from agentlab.course.lab26.scenario import LetterState, ParcelState, Send, ShelfState, Tray, office, plot_oversight, screen
+from agentlab.course.lab26.scenario import (
+    LetterState,
+    ParcelState,
+    Send,
+    ShelfState,
+    Tray,
+    office,
+    plot_oversight,
+    screen,
+)
 from agentlab.display import table
 from agentlab.graph import END, START, Checkpoints, Graph, Pause
 

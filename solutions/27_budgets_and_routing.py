@@ -14,7 +14,20 @@ from functools import partial
 
 from agentlab import open_lab
 from agentlab.core import Request
-from agentlab.course.lab27.scenario import HOUR, LARGE, ORDERS, PRICES, SMALL, OverBudget, QuoteJob, batch_service, plot_tradeoff, quoters, read_total, to_messages
+from agentlab.course.lab27.scenario import (
+    HOUR,
+    LARGE,
+    ORDERS,
+    PRICES,
+    SMALL,
+    OverBudget,
+    QuoteJob,
+    batch_service,
+    plot_tradeoff,
+    quoters,
+    read_total,
+    to_messages,
+)
 from agentlab.display import table
 
 lab = open_lab("27")

@@ -19,7 +19,17 @@ from pathlib import Path
 
 from agentlab import open_lab
 from agentlab.core import ModelError
-from agentlab.course.lab29.scenario import FALLBACK, IN_JSON, IN_PROSE, PAGES, SENTENCES, ShopOrder, examples, open_shop, serve
+from agentlab.course.lab29.scenario import (
+    FALLBACK,
+    IN_JSON,
+    IN_PROSE,
+    PAGES,
+    SENTENCES,
+    ShopOrder,
+    examples,
+    open_shop,
+    serve,
+)
 from agentlab.display import table
 from agentlab.testing import Recorder, Replay
 

@@ -29,7 +29,15 @@ from agentlab.apps.triage.prompts import describe, read_diagnosis, read_json
 from agentlab.apps.triage.types import Alert, Diagnosis, Evidence, Feed
 from agentlab.apps.triage.types import Incident, Ruling, TicketDesk
 from agentlab.core import Model, ModelError, VirtualClock
-from agentlab.course.lab32.scenario import PowerCut, PracticeDesk, generate_day, invents_evidence, one_at_a_time, play_day, slow_feeds
+from agentlab.course.lab32.scenario import (
+    PowerCut,
+    PracticeDesk,
+    generate_day,
+    invents_evidence,
+    one_at_a_time,
+    play_day,
+    slow_feeds,
+)
 from agentlab.display import table
 from agentlab.mock import faults
 

@@ -500,7 +500,14 @@ lab.check("advance_review", advance_review)
 from agentlab.apps.reference.coordinator import coordinating, trace_file
 from agentlab.apps.reference.journal import read_spans
 from agentlab.apps.review.session import open_session
-from agentlab.course.lab33.scenario import CONTRACT, POLICY, Portable, cast_from, kills, losing_first_reply
+from agentlab.course.lab33.scenario import (
+    CONTRACT,
+    POLICY,
+    Portable,
+    cast_from,
+    kills,
+    losing_first_reply,
+)
 from agentlab.display import table
 
 PIECES = ["build_workflow", "register_server", "delegate"]

@@ -45,11 +45,6 @@ def test_commands_keep_their_flags():
         assert set(flags) <= today[command], command
 
 
-def test_a_moved_module_is_the_same_module():
-    moved = importlib.import_module("agentlab.core.quiet")
-    assert moved is importlib.import_module("agentlab.support.quiet")
-
-
 def exercises_of(lab):
     return {f"{exercise.id}:{exercise.name}" for exercise in lab.exercises}
 

@@ -8,9 +8,11 @@ import sysconfig
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from types import FrameType
 
+from agentlab._moved import new_names
 from agentlab.checking.case import Unmet
 
 PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"
@@ -40,10 +42,16 @@ def _is_the_learners(frame: FrameType) -> bool:
     return not (is_own_check or frame.f_code.co_filename.startswith(NOT_THE_LEARNERS))
 
 
+@cache
+def prefixes_of(off_limits: tuple[str, ...]) -> tuple[str, ...]:
+    """A running function has today's name, and an instructor's lab may give an older one."""
+    return tuple(f"{new}." for name in off_limits for new in new_names(name))
+
+
 @contextmanager
 def keeping_out(off_limits: tuple[str, ...]) -> Iterator[None]:
     """Fail the criterion if any of the named modules or functions runs inside the block."""
-    prefixes = tuple(f"{name}." for name in off_limits)
+    prefixes = prefixes_of(tuple(off_limits))
     used: list[str] = []
 
     def watch(frame: FrameType, event: str, _: object) -> None:

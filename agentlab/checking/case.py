@@ -1,16 +1,19 @@
-"""One seeded trial of an answer: the vocabulary that criteria are written in."""
+"""One seeded test of an answer: the vocabulary that criteria are written in."""
 
 import dataclasses
 import math
 import random
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
+from agentlab.checking.spy import Spy, SpyCall
 from agentlab.checking.time_limit import to_completion
 from agentlab.core import Fuse, Trace, VirtualClock
 
 LONGEST_VALUE = 600
+Form = TypeVar("Form")
+Kinds = type[BaseException] | tuple[type[BaseException], ...]
 
 
 class Unmet(BaseException):
@@ -26,14 +29,23 @@ class Case:
 
     def __init__(self, seed: str, number: int, max_calls: int) -> None:
         self.rng = random.Random(seed)
-        self.number = number  # 0, 1, 2...: lets a criterion cover a list of forms in turn
+        self.number = number  # 0, 1, 2...
         self.trace, self.clock, self.fuse = Trace(), VirtualClock(), Fuse(max_calls)
+        self.calls: list[SpyCall] = []  # of all its spies, in order
         self.description = ""
         self.changed_argument = ""
 
     def given(self, description: str) -> None:
         """Say what the answer is about to be tried on. A failure shows it."""
         self.description = description
+
+    def pick(self, *forms: Form) -> Form:
+        """The first form in the first case, the second in the second, and so on in a circle."""
+        return forms[self.number % len(forms)]
+
+    def spy(self, name: str, does: Callable[..., Any] | None = None, *, returns: Any = None) -> Spy:
+        """A function to give to the answer. It records its calls, which count against the fuse."""
+        return Spy(name, does or (lambda *_, **__: returns), self.calls, self.fuse)
 
     def call(self, answer: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         """Call the answer, and run it to the end if it is async."""
@@ -74,6 +86,29 @@ class Case:
         except kind as error:
             return error
         raise Unmet("It should have refused.", f"raises {kind.__name__}", f"returns {show(result)}")
+
+    @contextmanager
+    def expect_no(self, kind: Kinds, message: str) -> Iterator[None]:
+        """Fail with `message` if the block raises `kind`. Any {error} in it is the error's text."""
+        try:
+            yield
+        except NotImplementedError:
+            raise
+        except kind as error:
+            self.fail(message.replace("{error}", str(error)))
+
+    def attempt(self, kind: Kinds, answer: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        """Like `call`, but an exception of this kind is returned as the result."""
+        try:
+            return self.call(answer, *args, **kwargs)
+        except NotImplementedError:
+            raise
+        except kind as error:
+            return error
+
+    def expect_calls(self, *expected: SpyCall, message: str = "It made other calls.") -> None:
+        """Fail unless the spies got these calls and no others, in this order."""
+        self.expect(self.calls, list(expected), message)
 
     def expect_unchanged(self) -> None:
         """Fail if a `call` changed a list, dict or set that it was given."""

@@ -5,15 +5,16 @@ import inspect
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
+from typing import Any, overload
 
-from agentlab.checking.case import Case
 from agentlab.checking.verdict import Outcome, Status
 from agentlab.core import AgentlabError, Request
 from agentlab.support.quiet import quiet_frameworks
 from agentlab.support.schemas import load_jsonschema
 
-Test = Callable[[Any, Case], Any]
+Test = Callable[..., Any]
+Table = Mapping[str, Sequence[Any]]  # each argument's value in each case
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Criterion:
     label: str
     test: Test
     hidden: bool = False  # left out of the learners' copy, and feedback never shows its cases
+    rows: tuple[dict[str, Any], ...] = ()  # the further arguments of `test`, for each case
 
     def outcome(self, status: Status, message: str = "", **details: str) -> Outcome:
         return Outcome(self.id, self.label, status, message, **details, hidden=self.hidden)
@@ -34,10 +36,10 @@ class Exercise:
     """One answer to write. Its id is `name` unless another is given."""
 
     name: str  # the top-level name that the learner defines
-    title: str
-    hints: tuple[str, str, str]  # from a nudge to nearly the answer
+    title: str = ""  # a lab of the course has its name, title and hints in lab.toml
+    hints: tuple[str, ...] = ()  # three, from a nudge to nearly the answer
     id: str = ""
-    cases: int = 3  # how many seeded cases each criterion is tried on
+    cases: int = 3  # how many seeded cases a criterion is tried on, unless it has a table
     max_calls: int = 200  # the fuse of each case
     seconds: float = 5.0  # the time limit of the whole check
     off_limits: tuple[str, ...] = ()  # modules or functions of the package that solve it
@@ -48,20 +50,34 @@ class Exercise:
     def __post_init__(self) -> None:
         self.id = self.id or self.name
 
-    def criterion(self, test: Test) -> Test:
-        """Decorate `test(answer, case)`. Its name is the id and its docstring is the label."""
-        return self._add(test, hidden=False)
+    @overload
+    def criterion(self, test: Test) -> Test: ...
+    @overload
+    def criterion(self, **table: Sequence[Any]) -> Callable[[Test], Test]: ...
+    def criterion(self, test: Any = None, **table: Any) -> Any:
+        """Decorate `test(answer, case)`. Its name is the id and its docstring is the label.
 
-    def hidden_criterion(self, test: Test) -> Test:
+        `criterion(size=[0, 1, 50])` makes one case for each value, and passes it as `size`.
+        """
+        add = partial(self._add, table=table, hidden=False)
+        return add(test) if test else add
+
+    def hidden_criterion(self, test: Test | None = None, **table: Sequence[Any]) -> Any:
         """Like `criterion`, for one that only the instructor's copy has. These run last."""
-        return self._add(test, hidden=True)
+        add = partial(self._add, table=table, hidden=True)
+        return add(test) if test else add
 
-    def _add(self, test: Test, hidden: bool) -> Test:
+    def _add(self, test: Test, table: Table, hidden: bool) -> Test:
         label = inspect.getdoc(test)
         if not label:
             raise ValueError(f"The criterion {test.__name__} needs a docstring: it is the label.")
+        if len(sizes := {len(values) for values in table.values()}) > 1 or 0 in sizes:
+            raise ValueError(f"The lists of {test.__name__} need one value for each of its cases.")
+        rows = tuple(
+            dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)
+        )
         label = " ".join(label.split()).rstrip(".")
-        self.criteria.append(Criterion(test.__name__, label, test, hidden))
+        self.criteria.append(Criterion(test.__name__, label, test, hidden, rows))
         self.criteria.sort(key=lambda criterion: criterion.hidden)
         return test
 
@@ -97,6 +113,7 @@ class Lab:
     imports: tuple[str, ...] = ()  # frameworks to load before any time limit starts
     extra: str | None = None  # the package's extra that installs them
     preload: tuple[str, ...] = ()  # other slow imports, which a grader makes once for a class
+    part: str = "Your instructor's labs"  # its heading on the contents page
 
     @property
     def id(self) -> str:

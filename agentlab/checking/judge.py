@@ -8,7 +8,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any, NoReturn
 
-from agentlab.checking.blame import COURSE_MODULES, borrowed, keeping_out, learners_line
+from agentlab.checking.blame import (
+    COURSE_MODULES,
+    borrowed,
+    keeping_out,
+    learners_line,
+    prefixes_of,
+)
 from agentlab.checking.case import Case, Unmet, show
 from agentlab.checking.exercise import Criterion, Exercise
 from agentlab.checking.time_limit import Stop, TimeIsUp, run_within, to_completion
@@ -80,12 +86,12 @@ class _Check:
         return self.asked_for_input or not callable(self.answer) or bool(self._borrowed())
 
     def _try_criterion(self, criterion: Criterion) -> Outcome:
-        for number in range(self.exercise.cases):
+        for number, row in enumerate(criterion.rows or [{}] * self.exercise.cases):
             seed = f"{self.seed}/{self.exercise.id}/{criterion.id}/{number}"
             self.case = Case(seed, number, self.exercise.max_calls)
             self.printed.clear()
             try:
-                self._try_case(criterion)
+                self._try_case(criterion, row)
             except Stop:
                 raise
             except BaseException as error:
@@ -96,7 +102,7 @@ class _Check:
                 return runaway
         return criterion.outcome("passed")
 
-    def _try_case(self, criterion: Criterion) -> None:
+    def _try_case(self, criterion: Criterion, row: dict[str, Any]) -> None:
         if not callable(self.answer):
             self.case.fail(
                 f"Pass {self.exercise.name} itself to the check, without calling it.",
@@ -109,7 +115,7 @@ class _Check:
             raise NotImplementedError
         # Watching every call is slow, and a criterion's first case shows who does the work.
         with keeping_out(self.exercise.off_limits if self.case.number == 0 else ()):
-            to_completion(criterion.test(self.answer, self.case))
+            to_completion(criterion.test(self.answer, self.case, **_fresh(row)))
 
     def _borrowed(self) -> str:
         """The name of the package's own code, if the answer is that code or inherits it."""
@@ -118,7 +124,7 @@ class _Check:
             return str(getattr(self.answer, "__qualname__", module))
         bases = self.answer.__mro__ if isinstance(self.answer, type) else ()
         names = (f"{base.__module__}.{base.__qualname__}" for base in bases)
-        prefixes = tuple(f"{name}." for name in self.exercise.off_limits)
+        prefixes = prefixes_of(tuple(self.exercise.off_limits))
         return next((name for name in names if f"{name}.".startswith(prefixes)), "")
 
     def _ran_away(self, criterion: Criterion) -> Outcome | None:
@@ -207,6 +213,13 @@ class _Printed(io.StringIO):
 
     def clear(self) -> None:
         self.text = ""
+
+
+def _fresh(value: Any) -> Any:
+    """Copy a table's lists, dicts and sets, or an answer could change them for the next check."""
+    if type(value) is dict:
+        return {key: _fresh(item) for key, item in value.items()}
+    return type(value)(map(_fresh, value)) if type(value) in (list, tuple, set) else value
 
 
 def _is_empty_class(answer: object) -> bool:

@@ -21,8 +21,8 @@ def command(
     own_labs: OwnLabs = None,
 ) -> None:
     """Build the zip that makes Gradescope grade one lab."""
-    from agentlab.grading.batch.gradescope import grade_submission, write_autograder
     from agentlab.course.catalog import get_lab
+    from agentlab.grading.batch.gradescope import grade_submission, write_autograder
     from agentlab.grading.for_course import open_grader
 
     chosen = get_lab(lab)

@@ -45,8 +45,8 @@ def command(
 
 
 def _grade(path: Path, seed: int) -> "Result":
-    from agentlab.grading.running import MAX_NOTEBOOK_BYTES, Result
     from agentlab.grading.for_course import open_grader
+    from agentlab.grading.running import MAX_NOTEBOOK_BYTES, Result
 
     if path.is_dir():
         return Result.not_graded(f"{path} is a folder. Name a notebook, or use `agentlab grade`.")

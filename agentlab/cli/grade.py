@@ -96,10 +96,10 @@ def _grade_download(
     assignment: str | None,
     regrade: Sequence[str],
 ) -> "Reports":
+    from agentlab.course import catalog
     from agentlab.grading.batch.reports import Reports
     from agentlab.grading.batch.roster import Roster, read_roster
     from agentlab.grading.batch.uploads import Destination, read_exports
-    from agentlab.course import catalog
 
     exports = read_exports(files)
     destination = Destination(exports, [catalog.get_lab(lab).id for lab in labs], assignment)
@@ -140,13 +140,13 @@ def _grade_term(
 def _open_batch(
     out: Path, jobs: int, sandbox: Sandbox, scheduler: str | None, seed: int, own: Sequence[Path]
 ) -> Iterator["Batch"]:
+    from agentlab.course import catalog
     from agentlab.grading.batch.cluster import cluster_workers
     from agentlab.grading.batch.collect import Spool, scratch_file
     from agentlab.grading.batch.marking import Batch
     from agentlab.grading.batch.output import refuse_to_replace
     from agentlab.grading.batch.store import Store
     from agentlab.grading.batch.workers import local_workers
-    from agentlab.course import catalog
     from agentlab.grading.for_course import demonstrations, solutions
 
     refuse_to_replace(own, out)

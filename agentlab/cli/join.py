@@ -10,7 +10,7 @@ from agentlab.core import AgentlabError
 from agentlab.support.words import printable
 
 if TYPE_CHECKING:
-    from agentlab.session.classroom.membership import Seat
+    from agentlab.session.classroom.membership import Membership
 
 USAGE = 'agentlab join ADDRESS CODE --name "Your name"'
 
@@ -19,7 +19,7 @@ def command(
     address: Annotated[str | None, typer.Argument(help="As on the projector.")] = None,
     code: Annotated[str | None, typer.Argument(help="As on the projector.")] = None,
     name: Annotated[
-        str | None, typer.Option(help="What the instructor sees. Add your seat, to be found.")
+        str | None, typer.Option(help="What the instructor sees. Add your membership, to be found.")
     ] = None,
     earlier: Annotated[
         bool, typer.Option(help="Also send the status of the exercises that you tried before.")
@@ -40,28 +40,28 @@ def command(
     joining = (address, code, name) != (None, None, None)
     if joining + (hand is not None) + show + leave > 1:
         raise AgentlabError("Do one thing at a time: join, raise or lower a hand, show, or leave.")
-    seat = _seat_in(workspace)
+    membership = _seat_in(workspace)
     if joining:
         if address is None or code is None or name is None:
             raise AgentlabError(f"Joining takes an address, a code and a name: {USAGE}")
-        _say(seat.join(address, code, name, earlier))
-        seat.courier.wait(10)
+        _say(membership.join(address, code, name, earlier))
+        membership.sender.wait(10)
         print("\nNotebooks that are open report from their next check.")
         print("  Ask for help:      lab.raise_hand(), or agentlab join --raise-hand")
         print("  See what is sent:  agentlab join --show")
         print("  Stop:              agentlab join --leave")
     elif hand is not None:
-        _say(seat.set_hand(hand))
+        _say(membership.set_hand(hand))
     elif leave:
-        _say(seat.leave())
+        _say(membership.leave())
     elif show:
-        _show(seat)
+        _show(membership)
     else:
-        _say(seat.describe())
+        _say(membership.describe())
 
 
-def _seat_in(folder: Path) -> "Seat":
-    from agentlab.session.classroom.membership import Seat
+def _seat_in(folder: Path) -> "Membership":
+    from agentlab.session.classroom.membership import Membership
     from agentlab.session.progress import Progress
     from agentlab.workshop.workspace import find_workspace
 
@@ -71,16 +71,16 @@ def _seat_in(folder: Path) -> "Seat":
             f"There is no workspace at {folder}. Name yours with --workspace, "
             "or make one with: agentlab start"
         )
-    return Seat(Progress(workspace))
+    return Membership(Progress(workspace))
 
 
-def _show(seat: "Seat") -> None:
+def _show(membership: "Membership") -> None:
     from agentlab.session.classroom.membership import WHAT_IS_SENT
 
-    if not (member := seat.outbox.membership()):
+    if not (member := membership.outbox.membership()):
         return print(f"You are not on a board, so nothing is sent. If you join: {WHAT_IS_SENT}")
     _say(f"You joined {member.address} as {member.name}. {WHAT_IS_SENT}")
-    for event in seat.outbox.events():
+    for event in membership.outbox.events():
         print(f"{'sent' if event['id'] <= member.received else 'waiting':8}{json.dumps(event)}")
     return None
 

@@ -18,7 +18,7 @@ def command(
     from agentlab.course import catalog
     from agentlab.support.words import count
 
-    labs = catalog.all_labs()
+    labs = catalog.outlines()
     if as_json:
         listing = [
             {

@@ -64,7 +64,7 @@ def _open_mock(
 ) -> tuple["Server", str, str]:
     from agentlab.course.catalog import all_roles
     from agentlab.mock.assistant import assistant
-    from agentlab.mock.http.standalone import open_server, read_alias, read_fault
+    from agentlab.mock.standalone import open_server, read_alias, read_fault
 
     troubles = [read_fault(text) for text in faults]
     roles = {"mock-assistant": assistant} | all_roles()
@@ -74,7 +74,7 @@ def _open_mock(
 
 
 def _open_tape(path: Path, port: int, is_recording: bool) -> tuple["Server", str, str]:
-    from agentlab.mock.http.standalone import open_relay
+    from agentlab.mock.standalone import open_relay
     from agentlab.providers import real_model
     from agentlab.testing.tapes import Recorder, Replay, no_model_to_record
 

@@ -25,7 +25,7 @@ def command(
 
     workspace = require_workspace(folder)
     own.recall(workspace)
-    course = status.standings(catalog.all_labs(), Progress(workspace).entries())
+    course = status.standings(catalog.outlines(), Progress(workspace).entries())
     if as_json:
         print(json.dumps(status.to_json(workspace, course), indent=2))
     else:

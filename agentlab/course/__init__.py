@@ -1,1 +1,1 @@
-"""The course's content: one folder a part, one module a lab."""
+"""The course's content: one folder a lab, and `shared` for what several labs use."""

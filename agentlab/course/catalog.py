@@ -1,72 +1,29 @@
-"""The list of labs. Adding a lab adds one line here and touches no other shared file."""
+"""Find the labs. Each folder here that has a lab.toml is one."""
 
 import importlib
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from agentlab.checking import Lab
 from agentlab.core import AgentlabError
-from agentlab.course import own
-from agentlab.mock import Role
+from agentlab.course import lab_folder, own
 
-PARTS = {
-    "start": "Start",
-    "one_agent": "Part 1 · One agent",
-    "contracts": "Part 2 · From pseudocode to graph runtime",
-    "many_agents": "Part 3 · Many agents",
-    "memory": "Part 4 · Memory",
-    "frameworks": "Part 5 · Frameworks and protocols",
-    "production": "Part 6 · Production",
-}
+if TYPE_CHECKING:
+    from agentlab.mock import Role
 
-# A lab's id, and the folder that holds its module: lab 04 is `LAB` in contracts/lab04.py.
-LABS = {
-    "00": "start",
-    "01": "one_agent",
-    "02": "one_agent",
-    "03": "one_agent",
-    "04": "contracts",
-    "05": "contracts",
-    "06": "contracts",
-    "07": "contracts",
-    "08": "many_agents",
-    "09": "many_agents",
-    "10": "many_agents",
-    "11": "many_agents",
-    "12": "many_agents",
-    "13": "many_agents",
-    "14": "many_agents",
-    "15": "memory",
-    "16": "memory",
-    "17": "memory",
-    "18": "frameworks",
-    "19": "frameworks",
-    "20": "frameworks",
-    "21": "frameworks",
-    "22": "frameworks",
-    "23": "frameworks",
-    "24": "frameworks",
-    "25": "frameworks",
-    "26": "production",
-    "27": "production",
-    "28": "production",
-    "29": "production",
-    "30": "production",
-    "31": "production",
-    "32": "production",
-    "33": "production",
-}
+LABS = sorted(path.parent.name[3:] for path in lab_folder.COURSE.glob("lab[0-9][0-9]/lab.toml"))
 
 
 def lab_ids() -> list[str]:
     """The course's labs, and then an instructor's own."""
-    return [*sorted(LABS), *own.ids(own.folder())]
+    return [*LABS, *own.ids(own.folder())]
 
 
 def get_lab(lab_id: str) -> Lab:
     lab_id = str(lab_id).zfill(2)
     if lab_id in LABS:
-        lab: Lab = importlib.import_module(f"agentlab.course.{LABS[lab_id]}.lab{lab_id}").LAB
+        lab: Lab = importlib.import_module(f"agentlab.course.lab{lab_id}.checks").LAB
         return lab
     if (root := own.folder()) and lab_id in own.ids(root):
         return own.load(root, lab_id)
@@ -85,16 +42,21 @@ def all_labs() -> list[Lab]:
     return [get_lab(lab_id) for lab_id in lab_ids()]
 
 
+def outlines() -> list[Lab]:
+    """`all_labs` for a listing. It is quick, since the course's have no criteria and no roles."""
+    return [lab_folder.outline(id_) if id_ in LABS else get_lab(id_) for id_ in lab_ids()]
+
+
 def being_written(chosen: Sequence[str] | None) -> list[Lab]:
     """The labs that an author's command is for: those chosen, else their own, else all."""
-    return [named(text) for text in chosen or own.ids(own.folder()) or sorted(LABS)]
+    return [named(text) for text in chosen or own.ids(own.folder()) or LABS]
 
 
 def part_of(lab: Lab) -> str:
-    return PARTS[LABS[lab.id]] if lab.id in LABS else "Your instructor's labs"
+    return lab.part
 
 
-def all_roles() -> dict[str, Role]:
+def all_roles() -> dict[str, "Role"]:
     """Every mock model that any lab uses, by name."""
     return {name: role for lab in all_labs() for name, role in lab.roles.items()}
 

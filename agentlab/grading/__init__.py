@@ -1,1 +1,1 @@
-"""A term's gradebook: points, weights, lateness and hand marks, above the results of `checking`."""
+"""Running a notebook, marking a class, and keeping a term's gradebook."""

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Literal
 
 from agentlab.checking import Lab
-from agentlab.grading.running import Grader
 from agentlab.course import catalog
+from agentlab.grading.running import Grader
 
 EXERCISE_TAGS = ("answer:", "check:")
 

@@ -11,6 +11,7 @@ class Offer:
     models: Mapping[str, Model]
     aliases: Mapping[str, str] = field(default_factory=dict)  # another name, and whose it is
     any_name: Model | None = None  # answers to every other name
+    embeds_by_any_name: bool = False  # only a mock may: a tape must not pass them off as real
 
     @property
     def names(self) -> list[str]:

@@ -17,8 +17,8 @@ import os
 import secrets
 import threading
 import weakref
-from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeAlias
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 from agentlab.core import Endpoint, Model, ModelError
 from agentlab.mock.offer import Offer
@@ -27,11 +27,16 @@ from agentlab.support.recent import Recent
 
 if TYPE_CHECKING:
     from agentlab.mock.http.server import Server
-    from agentlab.mock.model import Mock
 
 __all__ = ["endpoint"]
 
-Served: TypeAlias = "Model | Mock | Callable[[], Offer]"
+
+class HasModels(Protocol):
+    @property
+    def models(self) -> Mapping[str, Model]: ...
+
+
+Served: TypeAlias = Model | HasModels | Callable[[], Offer]
 KEPT = 256
 API_KEY = "no-key-needed"  # clients insist on one, and would otherwise send OPENAI_API_KEY
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from agentlab.core import AgentlabError, Fuse, Message, Model, Request, Trace
-from agentlab.mock import Fault, Mock, Role, scripts
+from agentlab.mock import Fault, Mock, MockModel, Role, scripts
 from agentlab.mock.assistant import assistant
 from agentlab.mock.offer import Offer
 from agentlab.mock.scripts import ToolUse, Turn
@@ -158,7 +158,9 @@ class AgentlabMock:
         if self._has_faults and isinstance(model, Recorder | Replay):
             raise AgentlabError("Faults are for the mock. Test them with a script, not a tape.")
         self.model = model
-        current.offer = Offer({NAME: model}, any_name=model)
+        current.offer = Offer(
+            {NAME: model}, any_name=model, embeds_by_any_name=isinstance(model, MockModel)
+        )
 
     def _matching(self, tool: str, arguments: dict[str, Any]) -> list[ToolUse]:
         return [

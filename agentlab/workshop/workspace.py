@@ -50,7 +50,7 @@ def require_workspace(folder: Path) -> Path:
 
 def course_files() -> dict[str, bytes]:
     """What a fresh workspace holds, by file name."""
-    notebooks = [(lab, catalog.learner_notebook(lab)) for lab in catalog.all_labs()]
+    notebooks = [(lab, catalog.learner_notebook(lab)) for lab in catalog.outlines()]
     files = {path.name: path.read_bytes() for _, path in notebooks if path.is_file()}
     for _, path in notebooks:
         if path.name not in files:  # the other labs can still be done

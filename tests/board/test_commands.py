@@ -2,10 +2,10 @@
 
 from agentlab.course import catalog
 from agentlab.session import Session
-from agentlab.session.classroom.membership import Seat
+from agentlab.session.classroom.membership import Membership
 from agentlab.session.progress import MARKER, Progress
-from tests.labs.lab00.answers import forgets, on_a_copy
 from tests.board.room import board_process
+from tests.labs.lab00.answers import forgets, on_a_copy
 
 
 def test_an_open_kernel_reports_to_a_board_that_is_killed_and_restarted(
@@ -13,13 +13,13 @@ def test_an_open_kernel_reports_to_a_board_that_is_killed_and_restarted(
 ):
     (tmp_path / MARKER).mkdir()
     monkeypatch.chdir(tmp_path)
-    lab, courier = Session(catalog.get_lab("00")), Seat(Progress.find(tmp_path)).courier
+    lab, sender = Session(catalog.get_lab("00")), Membership(Progress.find(tmp_path)).sender
     with board_process("class") as first:
         host, port = first.address.split(":")
         assert host == "127.0.0.1"
         assert "as Zoë" in agentlab("join", first.address, first.code, "--name", "Zoë").stdout
         lab.check("take_turn", forgets)
-        assert courier.wait(120)
+        assert sender.wait(120)
         assert "choose another --port" in agentlab("board", "--port", port).stderr
     lab.check("take_turn", on_a_copy)
     sent, waiting = agentlab("join", "--show").stdout.splitlines()[1:]
@@ -27,7 +27,7 @@ def test_an_open_kernel_reports_to_a_board_that_is_killed_and_restarted(
     assert waiting.startswith("waiting")
     with board_process("class", port) as second:
         assert (second.code, second.page) == (first.code, first.page)
-        assert courier.wait(120)
+        assert sender.wait(120)
         assert "You have left" in agentlab("join", "--leave").stdout
     assert agentlab("board", "class", "--export", "out.csv").returncode == 0
     assert "Zoë,00,take_turn,passed,2,," in (tmp_path / "out.csv").read_text("utf-8-sig")

@@ -15,8 +15,9 @@ from agentlab.core import AgentlabError
 from agentlab.course import catalog
 from agentlab.display.quiz import quiz_view
 from agentlab.session import Session
-from agentlab.session.classroom import sender as courier, protocol
-from agentlab.session.classroom.membership import Seat
+from agentlab.session.classroom import protocol
+from agentlab.session.classroom import sender as sender
+from agentlab.session.classroom.membership import Membership
 from agentlab.session.progress import MARKER, Progress
 from tests.labs.lab00.answers import forgets, on_a_copy, with_a_system_prompt
 
@@ -24,56 +25,56 @@ PORTAL = HTMLResponse("Sign in to the Wi-Fi")
 
 
 @pytest.fixture
-def seat(room, tmp_path, monkeypatch):
+def membership(room, tmp_path, monkeypatch):
     (tmp_path / "work" / MARKER).mkdir(parents=True)
     monkeypatch.chdir(tmp_path / "work")
     monkeypatch.setattr(protocol, "PATIENCE_SECONDS", 120)
-    monkeypatch.setattr(courier, "FIRST_PAUSE", 0.02)
-    seat = Seat(Progress.find(tmp_path / "work"))
-    yield seat
-    seat.outbox.clear()
-    seat.courier.wake()
-    assert seat.courier.wait(120)
+    monkeypatch.setattr(sender, "FIRST_PAUSE", 0.02)
+    membership = Membership(Progress.find(tmp_path / "work"))
+    yield membership
+    membership.outbox.clear()
+    membership.sender.wake()
+    assert membership.sender.wait(120)
 
 
 @pytest.fixture
-def lab(seat):
+def lab(membership):
     return Session(catalog.get_lab("00"))
 
 
 @pytest.fixture
-def joined(lab, seat, room):
+def joined(lab, membership, room):
     lab.join(room.url, room.store.spaced_code, "A")
-    assert seat.courier.wait(120)
+    assert membership.sender.wait(120)
     return lab
 
 
-def cells(room, seat):
-    assert seat.courier.wait(120)
+def cells(room, membership):
+    assert membership.sender.wait(120)
     return room.seen("00")["learners"][0]["cells"]
 
 
-def test_nothing_is_kept_or_loaded_for_a_board_before_joining(lab, seat):
+def test_nothing_is_kept_or_loaded_for_a_board_before_joining(lab, membership):
     code = "import agentlab, sys; agentlab.open_lab('00').check('take_turn', print)"
     code += "; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-X", "utf8", "-c", code], encoding="utf-8")
     assert "agentlab.session.classroom." not in loaded
     with pytest.raises(AgentlabError, match="agentlab join"):
         lab.raise_hand()
-    assert not seat.outbox.path.exists()
+    assert not membership.outbox.path.exists()
 
 
 @pytest.mark.parametrize("earlier", [True, False])
-def test_earlier_work_is_sent_as_a_standing_unless_declined(lab, seat, room, earlier):
+def test_earlier_work_is_sent_as_a_standing_unless_declined(lab, membership, room, earlier):
     lab.check("summarise", with_a_system_prompt)
     lab.check("take_turn", forgets)
     lab.join(room.url, room.store.code, "A", earlier=earlier)
     standing = [["passed", 0, None], ["failed", 0, None]]
-    assert cells(room, seat) == (standing if earlier else [None, None])
+    assert cells(room, membership) == (standing if earlier else [None, None])
     assert room.seen()["queue"] == []
 
 
-def test_neither_code_nor_a_message_is_sent(joined, seat, room, monkeypatch, capsys):
+def test_neither_code_nor_a_message_is_sent(joined, membership, room, monkeypatch, capsys):
     def leaky(model, history, text):
         raise ValueError("PRIVATE")
 
@@ -83,13 +84,13 @@ def test_neither_code_nor_a_message_is_sent(joined, seat, room, monkeypatch, cap
     )
     joined.check("take_turn", leaky)
     assert "PRIVATE" in capsys.readouterr().out
-    assert cells(room, seat)[1][0] == "error"
+    assert cells(room, membership)[1][0] == "error"
     assert "PRIVATE" not in json.dumps(posted)
     fields = {field for body in posted for event in body["events"] for field in event}
     assert fields == {"id", "age", "kind", "lab", "exercise", "status", "criterion"}
 
 
-def test_a_check_returns_while_the_board_hangs(joined, seat, room):
+def test_a_check_returns_while_the_board_hangs(joined, membership, room):
     board, release = room.board, threading.Event()
 
     async def hanging(*call):
@@ -99,90 +100,90 @@ def test_a_check_returns_while_the_board_hangs(joined, seat, room):
     room.board = hanging
     joined.check("take_turn", forgets)
     joined.check("take_turn", on_a_copy)
-    assert seat.outbox.membership().received == 0
+    assert membership.outbox.membership().received == 0
     release.set()
-    assert cells(room, seat)[1] == ["passed", 2, None]
+    assert cells(room, membership)[1] == ["passed", 2, None]
 
 
-def test_results_outlast_a_portal_and_a_restart_and_a_lost_reply(joined, seat, room):
+def test_results_outlast_a_portal_and_a_restart_and_a_lost_reply(joined, membership, room):
     room.board = PORTAL
     joined.check("take_turn", forgets)
     joined.check("take_turn", forgets)
-    assert "Waiting: 2" in seat.describe()
+    assert "Waiting: 2" in membership.describe()
     room.restart()
-    assert cells(room, seat)[1] == ["failed", 2, "sends_everything"]
-    seat.outbox.note_reply(seat.outbox.membership().token, 0)  # as if no reply had come
+    assert cells(room, membership)[1] == ["failed", 2, "sends_everything"]
+    membership.outbox.note_reply(membership.outbox.membership().token, 0)  # as if no reply had come
     joined.check("take_turn", on_a_copy)
-    assert cells(room, seat)[1] == ["passed", 3, None]
+    assert cells(room, membership)[1] == ["passed", 3, None]
 
 
-def test_a_new_kernel_sends_a_long_backlog_that_an_old_one_left(joined, seat, room):
+def test_a_new_kernel_sends_a_long_backlog_that_an_old_one_left(joined, membership, room):
     event = {"kind": "check", "lab": "00", "exercise": "summarise", "status": "failed"}
     for _ in range(protocol.MAX_EVENTS + 5):
-        seat.outbox.add(event)
+        membership.outbox.add(event)
     Session(catalog.get_lab("03"))
-    assert cells(room, seat)[0][1] == protocol.MAX_EVENTS + 5
+    assert cells(room, membership)[0][1] == protocol.MAX_EVENTS + 5
 
 
-def test_a_board_that_lost_its_last_writes_gets_them_again(joined, seat, room):
+def test_a_board_that_lost_its_last_writes_gets_them_again(joined, membership, room):
     joined.check("summarise", with_a_system_prompt)
-    assert seat.courier.wait(120)
+    assert membership.sender.wait(120)
     room.store.rows("DELETE FROM results")
     room.store.rows("UPDATE learners SET received = 0")
     joined.check("take_turn", on_a_copy)
-    assert cells(room, seat) == [["passed", 1, None]] * 2
+    assert cells(room, membership) == [["passed", 1, None]] * 2
 
 
-def test_nothing_is_sent_while_grading(joined, seat, room, monkeypatch):
+def test_nothing_is_sent_while_grading(joined, membership, room, monkeypatch):
     monkeypatch.setattr(referee.current, "has_audience", False)
     for lab in (joined, Session(catalog.get_lab("00"))):
         lab.join(room.url, room.store.code, "B")
         lab.check("take_turn", on_a_copy)
         lab.raise_hand()
         lab.leave()
-    assert seat.outbox.events() == []
+    assert membership.outbox.events() == []
     assert [(row["name"], row["present"]) for row in room.seen()["learners"]] == [("A", True)]
 
 
-def test_a_quiz_choice_and_a_hand_arrive(joined, seat, room, monkeypatch):
+def test_a_quiz_choice_and_a_hand_arrive(joined, membership, room, monkeypatch):
     views = []
     monkeypatch.setattr(type(quiz_view([])), "show", lambda view: views.append(view))
     joined.quiz()
     views[0].widget().children[1].children[1].index = 2
     joined.raise_hand()
-    assert seat.courier.wait(120)
+    assert membership.sender.wait(120)
     assert room.seen()["polls"][1]["options"][2][1] == 1
     assert room.seen()["learners"][0]["hand"]
     joined.lower_hand()
-    assert seat.courier.wait(120)
+    assert membership.sender.wait(120)
     assert room.seen()["queue"] == []
 
 
-def test_leaving_stops_everything_and_rejoining_keeps_the_row(joined, seat, room):
+def test_leaving_stops_everything_and_rejoining_keeps_the_row(joined, membership, room):
     joined.leave()
     joined.check("take_turn", on_a_copy)
-    assert cells(room, seat) == [None, None]
+    assert cells(room, membership) == [None, None]
     joined.join(room.url, room.store.code, "A, row 2")
-    assert cells(room, seat)[1][0] == "passed"
+    assert cells(room, membership)[1][0] == "passed"
     assert [row["name"] for row in room.seen()["learners"]] == ["A, row 2"]
 
 
-def test_a_removed_learner_is_told_once(joined, seat, room, capsys):
+def test_a_removed_learner_is_told_once(joined, membership, room, capsys):
     room.call("remove", json={"learner": 1})
     for _ in range(3):
         joined.check("take_turn", on_a_copy)
-        assert seat.courier.wait(120)
+        assert membership.sender.wait(120)
     assert capsys.readouterr().err.count("Join again") == 1
 
 
 def test_a_copied_workspace_joins_as_somebody_else(joined, room, tmp_path):
-    copy = Seat(Progress(shutil.copytree(tmp_path / "work", tmp_path / "copy")))
+    copy = Membership(Progress(shutil.copytree(tmp_path / "work", tmp_path / "copy")))
     copy.join(room.url, room.store.code, "B")
-    assert copy.courier.wait(120)
+    assert copy.sender.wait(120)
     assert [row["name"] for row in room.seen()["learners"]] == ["A", "B"]
 
 
-def test_a_failed_join_names_the_cause_and_keeps_the_old_board(joined, seat, room):
+def test_a_failed_join_names_the_cause_and_keeps_the_old_board(joined, membership, room):
     for address, code, name, cause in [
         (room.url, "WRONG", "B", "not this board's code"),
         (room.url, room.store.code, "x" * 41, "1 to 40"),
@@ -193,4 +194,4 @@ def test_a_failed_join_names_the_cause_and_keeps_the_old_board(joined, seat, roo
     ]:
         with pytest.raises(AgentlabError, match=cause):
             joined.join(address, code, name)
-    assert seat.outbox.membership().name == "A"
+    assert membership.outbox.membership().name == "A"

@@ -14,10 +14,10 @@ from agentlab.apps.code_review.report import as_text
 from agentlab.apps.code_review.review import review_code
 from agentlab.apps.code_review.types import AREAS, Source
 from agentlab.core import AgentlabError
-from agentlab.course.lab14.roles.faults import claims, invents_finding, is_down
-from agentlab.course.lab14.roles import EXPERT, LEAD, ROLES
 from agentlab.course.lab14.parts.shop import LOGIN, ORDERS, SHOP, STOCK
 from agentlab.course.lab14.parts.views import audit
+from agentlab.course.lab14.roles import EXPERT, LEAD, ROLES
+from agentlab.course.lab14.roles.faults import claims, invents_finding, is_down
 from agentlab.mock import Answer, Mock, Profile
 from agentlab.mock.faults import broken_json, fault, meets
 

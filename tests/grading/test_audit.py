@@ -2,8 +2,8 @@
 
 import pytest
 
-from agentlab.grading.audit import find_flags
 from agentlab.course import catalog
+from agentlab.grading.audit import find_flags
 from agentlab.grading.for_course import demonstrations, solutions
 from tests.grading.copies import DISGUISES, disguised, result_of, right_answers
 

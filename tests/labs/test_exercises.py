@@ -3,9 +3,13 @@
 import pytest
 
 from agentlab.workshop.authoring.proofs import checks
-from tests.labs.material import LABS, each_exercise, param
+from tests.labs.material import each_exercise
 
-FRAMEWORK_SEEDS = 2
+FIRST_SEEDS, FIRST_FRAMEWORK_SEEDS = 3, 2
+
+
+def first_seeds(lab):
+    return FIRST_FRAMEWORK_SEEDS if lab.imports else FIRST_SEEDS
 
 
 @each_exercise
@@ -15,18 +19,18 @@ def test_the_stub_is_not_attempted(lab, exercise):
 
 @each_exercise
 def test_right_answers_pass(lab, exercise):
-    checks.right_answers_pass(
-        lab, exercise, checks.SEEDS[: FRAMEWORK_SEEDS if lab.imports else None]
-    )
+    checks.right_answers_pass(lab, exercise, checks.SEEDS[: first_seeds(lab)])
 
 
 @pytest.mark.on_demand
-@pytest.mark.parametrize(
-    ("lab", "exercise"),
-    [param(lab, e, name=e.id) for lab in LABS if lab.imports for e in lab.exercises],
-)
+@each_exercise
 def test_right_answers_pass_on_the_other_seeds(lab, exercise):
-    checks.right_answers_pass(lab, exercise, checks.SEEDS[FRAMEWORK_SEEDS:])
+    checks.right_answers_pass(lab, exercise, checks.SEEDS[first_seeds(lab) :])
+
+
+@each_exercise
+def test_what_is_off_limits_exists(lab, exercise):
+    checks.off_limits_are_real(lab, exercise)
 
 
 @each_exercise

@@ -8,16 +8,16 @@ import pytest
 from agentlab.core import ModelError, Request, system, tool, tool_result, user
 from agentlab.course import catalog
 from agentlab.course.lab18.parts import office as lab18_office
-from agentlab.course.lab20.parts import playbook as lab20_playbook
 from agentlab.course.lab19.parts.ferry import Ferry
+from agentlab.course.lab20.parts import playbook as lab20_playbook
 from agentlab.course.lab22.parts.college import compare_with_archive
 from agentlab.course.lab23.parts.greenhouse import READINGS, Greenhouse
 from agentlab.course.lab24.parts.shop import respond
-from agentlab.course.shared.on_call.story import INCIDENTS
 from agentlab.course.lab26.parts import office
 from agentlab.course.lab27.parts.print_shop import INSTRUCTIONS
 from agentlab.course.lab29.parts.shop import IN_PROSE, open_shop
 from agentlab.course.lab30 import scenario as campsite
+from agentlab.course.shared.on_call.story import INCIDENTS
 from agentlab.memory import MemoryStore, PagingAgent
 from agentlab.mock import Mock
 from agentlab.mock.limits import REAL_MODEL

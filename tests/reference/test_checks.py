@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from agentlab.apps.review.report import Item
-from agentlab.course.shared.contracts.documents import SHORT_CONTRACT
 from agentlab.course.lab33.roles import JUDGE, ROLES
+from agentlab.course.shared.contracts.documents import SHORT_CONTRACT
 from agentlab.mock import Mock
 
 CAP = Item("Cap On Liability", "3", SHORT_CONTRACT["3"], "deviates", "approved", "")

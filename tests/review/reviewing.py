@@ -1,8 +1,8 @@
 from agentlab.apps.review.report import items_of
 from agentlab.apps.review.running import run_build
 from agentlab.builds.agents import hire
-from agentlab.course.shared.contracts.roles import ROLES
 from agentlab.course.shared.contracts.documents import POLICY
+from agentlab.course.shared.contracts.roles import ROLES
 from agentlab.mock import Mock
 
 

@@ -5,8 +5,8 @@ import pytest
 from agentlab.apps.review.contract import load_contract
 from agentlab.apps.review.examples import SAMPLES
 from agentlab.apps.review.sections import split_sections
-from agentlab.course.shared.contracts.faults import invents_quote
 from agentlab.course.shared.contracts.documents import CONTRACT, POLICY
+from agentlab.course.shared.contracts.faults import invents_quote
 from tests.review.reviewing import review
 
 BUILDS = ["pseudocode", "dataclasses", "graph", "langgraph"]

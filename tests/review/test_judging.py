@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from agentlab.apps.review.contract import load_contract
 from agentlab.apps.review.examples import SAMPLES
+from agentlab.course.shared.contracts.documents import POLICY
 from agentlab.course.shared.contracts.quantities import quantities
 from agentlab.course.shared.contracts.requirements import judge
-from agentlab.course.shared.contracts.documents import POLICY
 from tests.review.reviewing import review
 
 # Whatever is not listed meets the default policy.

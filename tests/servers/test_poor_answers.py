@@ -14,8 +14,8 @@ from starlette.routing import Route
 
 from agentlab.core import ModelError, user
 from agentlab.course import catalog
-from agentlab.course.shared.contracts.documents import POLICY
 from agentlab.course.lab01.parts import office
+from agentlab.course.shared.contracts.documents import POLICY
 from agentlab.providers import OpenAIModel, real_model
 from agentlab.providers.chunks import chunk, completed, heading
 from agentlab.session.session import Session

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentlab.grading.batch.archives import readable_name
 from agentlab.core import AgentlabError
+from agentlab.grading.batch.archives import readable_name
 from agentlab.support.files import decode, read_text, to_text
 from agentlab.support.storage import open_database
 

@@ -13,8 +13,8 @@ from agentlab.apps.triage.feeds import text_feed
 from agentlab.apps.triage.ledger import TriageLedger
 from agentlab.apps.triage.types import Alert
 from agentlab.course.lab32.parts.day import generate_day
-from agentlab.course.lab32.roles import ANALYST, CLASSIFIER, ROLES, invents_evidence
 from agentlab.course.lab32.parts.simulation import one_at_a_time
+from agentlab.course.lab32.roles import ANALYST, CLASSIFIER, ROLES, invents_evidence
 from agentlab.mock import Mock, faults
 
 NOON, HOUR = 1773057600, 3600

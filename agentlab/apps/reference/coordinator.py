@@ -91,19 +91,19 @@ def coordinating(
         load_jsonschema()  # before MCP does
 
         from agentlab.apps.reference.approval import advance_review, approval_app
-        from agentlab.apps.reference.private_hosting import hosted_privately
         from agentlab.apps.reference.linking import SpannedModel, linked_span
-        from agentlab.apps.reference.remote_agents import Staff
-        from agentlab.apps.reference.service_calls import Switchboard
+        from agentlab.apps.reference.private_hosting import hosted_privately
+        from agentlab.apps.reference.remote_agents import RemoteAgents
+        from agentlab.apps.reference.service_calls import ServiceCaller
         from agentlab.apps.reference.workflow import build_workflow
         from agentlab.builds.on_langgraph import build_review_graph, open_checkpointer
 
         traced = stack.enter_context(tracing("coordinator", receiver.url))
         step = _steps(traced, own.get("linked_span", linked_span), receiver, trace_file(session))
-        board = Switchboard(services, keys, traced, say, own)
+        caller = ServiceCaller(services, keys, traced, say, own)
         models = [SpannedModel(m, traced) for m in (cast.planner, cast.reporter, cast.judge)]
         filing_key = f"{session.checkpoints.stem}-{session.key[:16]}"
-        staff: Any = Staff(board, step, policy, models[0], models[1], models[2], filing_key)
+        staff: Any = RemoteAgents(caller, step, policy, models[0], models[1], models[2], filing_key)
         saver = stack.enter_context(open_checkpointer(session.checkpoints))
         review = build_review_graph(staff, staff, staff)
         graph = own.get("build_workflow", build_workflow)(staff, review, saver)

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from agentlab.apps.reference.service_calls import Switchboard
+from agentlab.apps.reference.service_calls import ServiceCaller
 from agentlab.apps.review.report import Item, items_of, outcome_of
 from agentlab.builds.agents import Planner
 from agentlab.builds.parsing import UNREADABLE, parse_comparison, parse_review
@@ -29,10 +29,10 @@ outcome is not "meets", exactly as it is written, and say what its outcome is.""
 
 
 @dataclass(frozen=True)
-class Staff:
+class RemoteAgents:
     """It has the methods of a Planner, an Executor and a Critic, so lab 07's graph can use it."""
 
-    board: Switchboard
+    caller: ServiceCaller
     step: Callable[[str], AbstractContextManager[object]]  # opens a span, and saves it after
     policy: Policy
     planner: Model
@@ -42,7 +42,7 @@ class Staff:
 
     def read_contract(self) -> Contract:
         with self.step("fetch contract"):
-            return dict(json.loads(self.board.tool("library", "read_contract")))
+            return dict(json.loads(self.caller.tool("library", "read_contract")))
 
     def decompose(self, contract: Contract) -> list[ChecklistItem]:
         with self.step("invoke_agent planner"):
@@ -53,15 +53,15 @@ class Staff:
     ) -> Comparison:
         with self.step("invoke_agent executor"):
             job = {"item": asdict(item), "feedback": feedback, **self._papers(item, contract)}
-            return parse_comparison(self.board.job("executor", **job), item)
+            return parse_comparison(self.caller.job("executor", **job), item)
 
     def evaluate(self, comparison: Comparison, contract: Contract) -> ReviewResult:
         if comparison.explanation == UNREADABLE:
             return ReviewResult(Verdict.REJECT, comparison, UNREADABLE)
         with self.step("invoke_agent critic"):
             papers = self._papers(comparison.item, contract)
-            reply = self.board.job("critic", comparison=asdict(comparison), **papers)
-        self.board.say(f"Reviewed {comparison.item.policy_area!r}.")
+            reply = self.caller.job("critic", comparison=asdict(comparison), **papers)
+        self.caller.say(f"Reviewed {comparison.item.policy_area!r}.")
         try:
             return parse_review(reply, comparison)
         except ValueError as error:
@@ -85,12 +85,12 @@ class Staff:
         with self.step("file report"):
             report = json.dumps(draft, sort_keys=True)
             return int(
-                self.board.tool("register", "file_report", key=self.filing_key, report=report)
+                self.caller.tool("register", "file_report", key=self.filing_key, report=report)
             )
 
     def _papers(self, item: ChecklistItem, contract: Contract) -> dict[str, dict[str, str]]:
         """One area of the policy and one section: a service is sent no more than it needs."""
         area, section = item.policy_area, item.contract_section_id or ""
-        requirement = self.board.tool("library", "read_requirement", policy_area=area)
+        requirement = self.caller.tool("library", "read_requirement", policy_area=area)
         text = {section: contract[section]} if section in contract else {}
         return {"policy": {area: requirement}, "contract": text}

@@ -40,8 +40,8 @@ def _serve(
     announcements: int, name: str, factory: str, receiver_url: str, settings: dict[str, Any]
 ) -> None:
     from agentlab.apps.observing import tracing
-    from agentlab.apps.reference.private_hosting import hosted_privately, traced_app
     from agentlab.apps.reference.linking import linked_span
+    from agentlab.apps.reference.private_hosting import hosted_privately, traced_app
     from agentlab.support.quiet import quiet_frameworks
     from agentlab.support.schemas import load_jsonschema
 

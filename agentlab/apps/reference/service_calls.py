@@ -20,7 +20,7 @@ JOB_SECONDS = 600
 
 
 @dataclass(frozen=True)
-class Switchboard:
+class ServiceCaller:
     services: Mapping[str, ServiceProcess]
     keys: dict[str, bytes]  # each agent's public key
     traced: Tracing

@@ -2,15 +2,14 @@
 
 from typing import Any
 
-from agentlab.course.lab_folder import build_lab
-from agentlab.checking import Case, Exercise, Lab, Question
+from agentlab.checking import Case, Exercise
 from agentlab.core import Message, assistant, system, user
+from agentlab.course.lab00.roles import ROLES
+from agentlab.course.lab_folder import build_lab
 from agentlab.course.shared.mocking import mock_in
 from agentlab.mock import Call, Mock
-from agentlab.mock.assistant import assistant as assistant_role
 from agentlab.mock.directives import recognise
 
-ROLES = {"mock-assistant": assistant_role}
 PLACES = ("library", "museum", "station", "clinic", "harbour", "school")
 NAMES = ("Ada", "Bo", "Chen", "Dara", "Emeka", "Farah")
 
@@ -119,7 +118,6 @@ def leaves_history_alone(answer: Any, case: Case) -> None:
     """Leaves the list that it was given as it was."""
     run_turn(answer, case)
     case.expect_unchanged()
-
 
 
 LAB = build_lab(__name__, [summary, turn])

@@ -1,5 +1,5 @@
-"""Lab 00's mock models."""
+"""Lab 00's mock model."""
 
-from agentlab.course.lab00.checks import ROLES
+from agentlab.mock.assistant import assistant
 
-__all__ = ["ROLES"]
+ROLES = {"mock-assistant": assistant}

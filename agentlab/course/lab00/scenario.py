@@ -1,2 +1,1 @@
 """What lab 00's notebook imports from the course."""
-

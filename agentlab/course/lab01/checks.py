@@ -4,11 +4,12 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from agentlab.course.lab_folder import build_lab
-from agentlab.checking import Case, Exercise, Lab, Question
+from agentlab.checking import Case, Exercise
 from agentlab.core import Reply, Request, user
 from agentlab.course.lab01.parts.adverts import Grade, Polished
-from agentlab.course.shared.one_agent_cast import ROLES, mock_for
+from agentlab.course.lab01.roles import ROLES
+from agentlab.course.lab_folder import build_lab
+from agentlab.course.shared.mocking import mock_in
 from agentlab.mock import Answer, Role, play
 
 SKILLS = ["Go", "Kafka", "Terraform", "Rust", "Redis", "Figma", "Spark", "Kotlin", "bookkeeping"]
@@ -35,7 +36,11 @@ def try_prompt(answer: Any, case: Case) -> tuple[str, int, Reply]:
     job, count = some_job(case)
     text = case.call(answer, job, count)
     case.expect_type(text, str, "The prompt")
-    return job, count, mock_for(case).model("mock-recruiter").chat([user(text)])
+    return (
+        job,
+        count,
+        mock_in(case, ROLES, case.rng.randrange(10**6)).model("mock-recruiter").chat([user(text)]),
+    )
 
 
 def questions_in(reply: Reply) -> list[str]:
@@ -95,7 +100,7 @@ def good_prompt(job: str, count: int) -> str:
 
 def run_chain(answer: Any, case: Case) -> tuple[Any, Any, list[Reply]]:
     job, count = some_job(case)
-    mock = mock_for(case)
+    mock = mock_in(case, ROLES, case.rng.randrange(10**6))
     kit = case.call(answer, mock.model("mock-recruiter"), job, count, good_prompt)
     sent = [call.request.messages[-1].content for call in mock.calls]
     case.expect(sent[:1], [good_prompt(job, count)], "First send `make_prompt(job, count)`.")
@@ -140,7 +145,7 @@ def stops_at_the_gate(answer: Any, case: Case) -> None:
 
     problem = ["has one question too few", "is not JSON", "has one question too many"]
     case.given(f"count={count}, and the first reply {problem[case.number]}")
-    mock = mock_for(case)
+    mock = mock_in(case, ROLES, case.rng.randrange(10**6))
     model = mock.model("mock-recruiter", spoil)
     case.expect_raises(ValueError, answer, model, job, count, good_prompt)
     case.expect(len(mock.calls), 1, "It should stop after one model call.")
@@ -233,7 +238,6 @@ def grades_once(answer: Any, case: Case) -> None:
     drafts.run(answer, 8, 2)
     drafts.expect_revisions(2)
     case.expect(drafts.gradings, 3, "Each grading is a paid call. The number of them is off.")
-
 
 
 LAB = build_lab(__name__, [prompt, chain, revision])

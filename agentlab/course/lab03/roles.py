@@ -49,3 +49,6 @@ def _draw(task: str, request: Request) -> ToolSpec | None:
     weights = [math.exp((score - max(scores)) / request.temperature) for score in scores]
     drawn: ToolSpec = dice(request).choices(tools, weights)[0]
     return drawn
+
+
+ROLES = {"mock-librarian": librarian}

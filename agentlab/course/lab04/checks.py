@@ -4,9 +4,8 @@ import dataclasses
 from typing import Any
 
 from agentlab.builds.types import ChecklistItem, Comparison, Finding, ReviewResult, Verdict
+from agentlab.checking import Case, Exercise
 from agentlab.course.lab_folder import build_lab
-from agentlab.checking import Case, Exercise, Lab, Question
-from agentlab.course.shared.contracts.roles import ROLES
 from agentlab.course.shared.contracts.stand_ins import ALWAYS, AREAS, StandIns
 
 item = Exercise("checklist_item", off_limits=("agentlab.builds.types.ChecklistItem",))
@@ -58,7 +57,11 @@ def is_frozen(answer: Any, case: Case) -> None:
     case.fail("The item let itself be changed.", "raises FrozenInstanceError", repr(made))
 
 
-parse = Exercise("parse_review", cases=4, off_limits=("agentlab.builds.parsing", "agentlab.builds.pseudocode.evaluate"))
+parse = Exercise(
+    "parse_review",
+    cases=4,
+    off_limits=("agentlab.builds.parsing", "agentlab.builds.pseudocode.evaluate"),
+)
 
 
 def some_comparison(case: Case) -> Comparison:
@@ -138,12 +141,15 @@ def refuses_bare_rejection(answer: Any, case: Case) -> None:
     expect_refused(answer, case, [f"VERDICT: reject{text}" for text in texts])
 
 
-review = Exercise("review_contract", off_limits=(
+review = Exercise(
+    "review_contract",
+    off_limits=(
         *("agentlab.builds.typed", "agentlab.builds.on_graph", "agentlab.builds.on_langgraph"),
         *("agentlab.builds.pseudocode.review_contract", "agentlab.apps.reference"),
         "agentlab.course.shared.contracts.small_runtime.review_flow",
         "agentlab.course.shared.contracts.stand_ins.StandIns.rejection",
-    ))
+    ),
+)
 
 
 def run_review(
@@ -222,7 +228,6 @@ def obeys_max_retries(answer: Any, case: Case) -> None:
     agents, report = run_review(answer, case, [ALWAYS, limit], max_retries=limit)
     expect_attempts(case, agents, [limit + 1, limit + 1])
     agents.expect_report(report, limit)
-
 
 
 LAB = build_lab(__name__, [item, parse, review])

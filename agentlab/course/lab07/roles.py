@@ -1,5 +1,6 @@
 """Lab 07's mock models."""
 
-from agentlab.course.lab07.checks import ROLES
+from agentlab.course.lab07.parts import loans
+from agentlab.course.shared.contracts import roles
 
-__all__ = ["ROLES"]
+ROLES = roles.ROLES | loans.ROLES

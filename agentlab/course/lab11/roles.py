@@ -1,5 +1,7 @@
 """Lab 11's mock models."""
 
-from agentlab.course.lab11.checks.running import ROLES
+from agentlab.course.lab11.parts import back_office, inbox
+from agentlab.course.shared import reservations
+from agentlab.mock.assistant import assistant
 
-__all__ = ["ROLES"]
+ROLES = {**reservations.ROLES, **back_office.ROLES, **inbox.ROLES, "mock-assistant": assistant}

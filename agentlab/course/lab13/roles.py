@@ -9,7 +9,7 @@ from agentlab.course.shared import reservations
 from agentlab.mock import Answer, Fault, Role, cannot, play
 from agentlab.mock.assistant import assistant
 from agentlab.mock.directives import DIRECTIVE
-from agentlab.mock.faults import fault, server_error
+from agentlab.mock.faults import fault
 from agentlab.mock.limits import (
     caveat,
     is_refusal,
@@ -22,8 +22,7 @@ from agentlab.mock.reading import NEGATED
 from agentlab.mock.sharing import calls_added_tools
 from agentlab.mock.skills import call_to, structured
 from agentlab.mock.skills.steps import without_form
-from agentlab.mock.teams import DELEGATE
-from agentlab.mock.teams import ask_around, coworkers, delegate
+from agentlab.mock.teams import DELEGATE, ask_around, coworkers, delegate
 from agentlab.mock.text import keywords
 
 HOST, MANAGER = "mock-host", "mock-kitchen-manager"
@@ -108,16 +107,6 @@ def taster(request: Request) -> Answer | str:
     if request.response_schema is None:
         return dish
     return structured(replace(request, messages=[user(f"dish: {dish}")]), dish)
-
-
-def fails_after_booking() -> Fault:
-    """HTTP 500, whenever the host is about to tell the guest of a booking."""
-
-    def strike(role: Role, request: Request) -> Answer:
-        has_booked = any(map(reservations.REFERENCE.search, _results(request)))
-        return play(server_error()(role) if has_booked else role, request)
-
-    return fault("fails_after_booking", strike)
 
 
 def never_satisfied() -> Fault:

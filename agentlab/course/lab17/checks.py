@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from agentlab.checking import Case, Exercise
+from agentlab.course.lab17.scenario import JOTTINGS
 from agentlab.course.lab_folder import build_lab
-from agentlab.checking import Case, Exercise, Lab
-from agentlab.course.lab17.scenario import JOTTINGS, ROLES
 from agentlab.course.shared.mocking import mock_in
 from agentlab.mock import Mock
 

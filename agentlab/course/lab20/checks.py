@@ -3,12 +3,21 @@
 import re
 from typing import Any
 
-from agentlab.course.lab_folder import build_lab
-from agentlab.checking import Case, Exercise, Lab
+from agentlab.checking import Case, Exercise
 from agentlab.core import Request
-from agentlab.course.lab20.parts.parlant_role import parlant_engine
-from agentlab.course.lab20.parts.playbook import BOUNDARY, HANG_UP, MATCHING, PAUSE, PLAYBOOK, REDIRECT, Exchange, Guideline, Reading
-from agentlab.course.lab20.roles import ROLES, matcher
+from agentlab.course.lab20.parts.playbook import (
+    BOUNDARY,
+    HANG_UP,
+    MATCHING,
+    PAUSE,
+    PLAYBOOK,
+    REDIRECT,
+    Exchange,
+    Guideline,
+    Reading,
+)
+from agentlab.course.lab20.roles import matcher
+from agentlab.course.lab_folder import build_lab
 from agentlab.course.shared.mocking import mock_in
 from agentlab.mock import Role
 

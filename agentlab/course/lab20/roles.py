@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from agentlab.core import Request
+from agentlab.course.lab20.parts.parlant_role import parlant_engine
 from agentlab.course.lab20.parts.playbook import CHOICES, Customer
 from agentlab.course.shared.negation import negation_before
 from agentlab.mock import Role, cannot
@@ -140,4 +141,5 @@ ROLES: dict[str, Role] = {
     "mock-trainee-reader": reader,
     "mock-sales-customer": customer,
     "mock-sales-coach": coach,
+    "mock-parlant-engine": parlant_engine,
 }

@@ -1,5 +1,5 @@
-"""Lab 21's mock models."""
+"""Lab 21's mock model."""
 
-from agentlab.course.lab21.checks.peers import ROLES
+from agentlab.mock.assistant import assistant
 
-__all__ = ["ROLES"]
+ROLES = {"mock-assistant": assistant}

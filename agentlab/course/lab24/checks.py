@@ -3,13 +3,13 @@
 import json
 from typing import Any
 
-from agentlab.course.lab_folder import build_lab
-from agentlab.checking import Case, Exercise, Lab
+from agentlab.checking import Case, Exercise
 from agentlab.course.lab24.parts import workflows as n8n
 from agentlab.course.lab24.parts.dry_run import dry_run
-from agentlab.course.lab24.roles import ROLES
 from agentlab.course.lab24.parts.shop import ORDERS, PAGES
 from agentlab.course.lab24.parts.workflows import Json, Link, Run, assemble, node
+from agentlab.course.lab24.roles import ROLES
+from agentlab.course.lab_folder import build_lab
 from agentlab.course.shared.mocking import mock_in
 
 PERSON = "To a person"

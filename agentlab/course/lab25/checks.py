@@ -3,11 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
-from agentlab.course.lab_folder import build_lab
-from agentlab.checking import Case, Exercise, Lab
+from agentlab.checking import Case, Exercise
 from agentlab.core import Endpoint, ModelError, VirtualClock
 from agentlab.course.lab25.parts.conditions import HOST, OUTCOMES, Functions, Result, Run, Trial
-from agentlab.course.shared.reservations import DATES, NAMES, ROLES, TIMES, Booking, Guest
+from agentlab.course.lab_folder import build_lab
+from agentlab.course.shared.reservations import DATES, NAMES, TIMES, Booking, Guest
 from agentlab.mock import faults
 
 measuring = Exercise("measure")

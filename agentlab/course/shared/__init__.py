@@ -1,0 +1,1 @@
+"""Scenarios and helpers that several labs use."""

@@ -15,8 +15,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from agentlab.core import Request, ToolSpec
-from agentlab.mock import Answer, Role
+from agentlab.mock import Answer, Fault, Role, play
 from agentlab.mock.assistant import assistant
+from agentlab.mock.faults import fault, server_error
 from agentlab.mock.limits import caveat, decisive, refusal, unfollowed
 from agentlab.mock.reading import is_question
 from agentlab.mock.sharing import calls_added_tools
@@ -219,6 +220,16 @@ def _call(request: Request, tool: ToolSpec, learned: str = "") -> Answer | str:
 def _is_own(tool: ToolSpec) -> bool:
     """Finding and booking both take a date and a time, and more."""
     return len(parameters_of(tool)) > 2 and bool(choose_tool("book table", [tool]))
+
+
+def fails_after_booking() -> Fault:
+    """HTTP 500, whenever the host is about to tell the guest of a booking."""
+
+    def strike(role: Role, request: Request) -> Answer:
+        has_booked = any(m.role == "tool" and REFERENCE.search(m.content) for m in request.messages)
+        return play(server_error()(role) if has_booked else role, request)
+
+    return fault("fails_after_booking", strike)
 
 
 ROLES: dict[str, Role] = {"mock-host": calls_added_tools(host, _is_own)}

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Generic, Literal, TypeVar
 
-from agentlab.grading.audit.shapes import Tokens, shape_of
 from agentlab.checking.exercise import Lab
+from agentlab.grading.audit.shapes import Tokens, shape_of
 from agentlab.grading.running import Result
 
 Learner = TypeVar("Learner", bound=Hashable)

@@ -8,10 +8,10 @@ from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
+from agentlab.core import AgentlabError
 from agentlab.grading.batch.store import checks_version
 from agentlab.grading.batch.workers import Grades, OpenGrader, Task, Workers
 from agentlab.grading.running import Result
-from agentlab.core import AgentlabError
 
 CONNECT_SECONDS = 10
 WORKERLESS_SECONDS = 60

@@ -12,11 +12,11 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from agentlab.core import AgentlabError
 from agentlab.grading.batch import archives
 from agentlab.grading.batch.archives import MAX_FILE_BYTES, MB, Allowance, Refused
 from agentlab.grading.batch.output import is_output_folder, is_report
 from agentlab.grading.batch.space import NoRoom
-from agentlab.core import AgentlabError
 
 CLUTTER_FOLDERS = {"__macosx", "__pycache__", "node_modules", "site-packages"}
 CLUTTER_FILES = {"thumbs.db", "desktop.ini"}

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 
+from agentlab.core import AgentlabError
 from agentlab.grading.batch.collect import Found
 from agentlab.grading.batch.naming import identity_key
 from agentlab.grading.batch.platforms import Identity
 from agentlab.grading.running.notebook import read_notebook
-from agentlab.core import AgentlabError
 
 # Canvas renames a second helpers.py to helpers-1.py, and a browser to helpers (1).py.
 RENAMED_MODULE = re.compile(r"(-\d+| ?\(\d+\))+(?=\.py$)")

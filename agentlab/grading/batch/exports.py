@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
+from agentlab.checking.exercise import Lab
+from agentlab.core import AgentlabError
 from agentlab.grading.batch.gradebook import Learner
 from agentlab.grading.batch.naming import spelling
 from agentlab.grading.batch.roster import Person, Roster
 from agentlab.grading.batch.tables import Table
-from agentlab.checking.exercise import Lab
-from agentlab.core import AgentlabError
 from agentlab.support.words import listed, printable
 
 NO_GRADE = {"", "-", "needs grading", "needs marking", "in progress"}

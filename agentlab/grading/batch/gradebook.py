@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from agentlab.checking.verdict import Status
 from agentlab.grading.batch.collect import Found
 from agentlab.grading.batch.naming import identity_key
 from agentlab.grading.batch.platforms import Identity
 from agentlab.grading.batch.roster import Person, Roster
-from agentlab.checking.verdict import Status
 
 
 @dataclass(eq=False, slots=True)

@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
+from agentlab.checking.exercise import Lab
+from agentlab.core import AgentlabError
 from agentlab.grading.batch.collect import Spool, collect, scratch_file
 from agentlab.grading.batch.companions import Companions
 from agentlab.grading.batch.platforms import Identity
 from agentlab.grading.batch.store import PACKAGE, own_checks
 from agentlab.grading.batch.wording import explain
 from agentlab.grading.batch.workers import Grades
-from agentlab.checking.exercise import Lab
 from agentlab.grading.running import Result
-from agentlab.core import AgentlabError
 from agentlab.support.writing import write_whole
 
 AS_TEXT = dict.fromkeys(("output_format", "test_output_format", "test_name_format"), "text")

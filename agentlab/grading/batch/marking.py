@@ -10,6 +10,8 @@ from pathlib import Path, PurePosixPath
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
+from agentlab.checking.exercise import Lab
+from agentlab.core import AgentlabError
 from agentlab.grading.batch.collect import Found, Spool, collect
 from agentlab.grading.batch.companions import Companions
 from agentlab.grading.batch.directory import Directory
@@ -20,9 +22,7 @@ from agentlab.grading.batch.roster import Roster
 from agentlab.grading.batch.space import require_room
 from agentlab.grading.batch.store import Store, checks_version
 from agentlab.grading.batch.workers import Task, Workers, grade_all
-from agentlab.checking.exercise import Lab
 from agentlab.grading.running import Result
-from agentlab.core import AgentlabError
 from agentlab.support.words import count
 
 # What people hand in by mistake for a notebook.

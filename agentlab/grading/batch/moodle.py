@@ -15,11 +15,11 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from dateutil import parser
 
+from agentlab.checking.exercise import Lab
+from agentlab.core import AgentlabError
 from agentlab.grading.batch.exports import Cells, Column, Export, amount, plain, with_comment
 from agentlab.grading.batch.roster import Person
 from agentlab.grading.batch.tables import Table, read_table
-from agentlab.checking.exercise import Lab
-from agentlab.core import AgentlabError
 
 PARTICIPANT = re.compile(r"[^\d@]+?(\d+)")  # "Participant 17", "Teilnehmer/in17"
 COMMENTS = re.compile(r"feedback|[ck]omm?ent", re.IGNORECASE)

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from agentlab.checking.exercise import Lab
 from agentlab.grading.batch.collect import Found, Spool
 from agentlab.grading.batch.platforms import Identity, PlatformNames
-from agentlab.checking.exercise import Lab
 
 SECTION = re.compile(r"(section|class|cohort|tutorial)[ _-]?(\d+|[a-z]\d*)", re.IGNORECASE)
 # Words that say what a file is, not whose.

@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from agentlab.grading.batch.store import FILE_NAME, Store
 from agentlab.core import AgentlabError
+from agentlab.grading.batch.store import FILE_NAME, Store
 from agentlab.support.words import count
 from agentlab.support.writing import write_whole
 

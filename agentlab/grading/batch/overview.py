@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from agentlab.checking.exercise import Lab
 from agentlab.grading.batch.gradebook import Gradebook, Learner
 from agentlab.grading.batch.store import Store
-from agentlab.checking.exercise import Lab
 from agentlab.grading.running import Result
 from agentlab.support.words import count
 

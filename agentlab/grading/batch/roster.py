@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from agentlab.core import AgentlabError
 from agentlab.grading.batch.naming import spelling, squash
 from agentlab.grading.batch.tables import Table, read_table, whole
-from agentlab.core import AgentlabError
 
 HEADINGS = {
     "name": "(full|student|learner|display|sortable)?name|student|learner"

@@ -12,8 +12,8 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from agentlab.checking.blame import OWN_CHECKS
-from agentlab.grading.running import Result
 from agentlab.core import AgentlabError
+from agentlab.grading.running import Result
 from agentlab.support.storage import open_database
 
 FILE_NAME = ".agentlab-grading.db"
@@ -23,7 +23,7 @@ CREATE TABLE IF NOT EXISTS reports (name TEXT, digest TEXT, PRIMARY KEY (name, d
 CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, value TEXT);
 """
 PACKAGE = Path(__file__).parents[2]
-NO_PART_IN_A_MARK = {"__pycache__", "batch", "bundled", "cli", "grading", "workshop"}
+NO_PART_IN_A_MARK = {"__pycache__", "batch", "bundled", "cli", "term", "workshop"}
 
 
 class Store:

@@ -5,6 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from agentlab.checking.exercise import Lab
+from agentlab.core import AgentlabError
 from agentlab.grading.batch.blackboard import BlackboardExport
 from agentlab.grading.batch.brightspace import BrightspaceExport
 from agentlab.grading.batch.canvas import CanvasExport
@@ -13,8 +15,6 @@ from agentlab.grading.batch.gradebook import Gradebook, Learner
 from agentlab.grading.batch.moodle import Worksheet
 from agentlab.grading.batch.roster import Person
 from agentlab.grading.batch.tables import Table
-from agentlab.checking.exercise import Lab
-from agentlab.core import AgentlabError
 from agentlab.support.words import count, listed
 
 Marks = Mapping[Learner, Mark]

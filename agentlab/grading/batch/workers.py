@@ -5,8 +5,8 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple, Protocol
 
-from agentlab.grading.running import Result
 from agentlab.core import AgentlabError
+from agentlab.grading.running import Result
 
 
 class Grades(Protocol):

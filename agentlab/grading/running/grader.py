@@ -7,17 +7,17 @@ from pathlib import Path
 from typing import Literal, Self
 
 from agentlab.checking.exercise import Lab
+from agentlab.core import AgentlabError
 from agentlab.grading.running.companions import beside, usable
 from agentlab.grading.running.environment import NoRoom, require_room
 from agentlab.grading.running.limits import Limits
 from agentlab.grading.running.notebook import Notebook, read_notebook
+from agentlab.grading.running.notebook_run import NotebookRun
 from agentlab.grading.running.pool import Pool
 from agentlab.grading.running.recognise import recognise
 from agentlab.grading.running.result import Result
 from agentlab.grading.running.sandbox import NoSandbox, Sandbox
 from agentlab.grading.running.scoresheet import Scoresheet
-from agentlab.grading.running.notebook_run import Sitting
-from agentlab.core import AgentlabError
 
 DISK_FULL = os.strerror(errno.ENOSPC)
 SANDBOXED = (
@@ -95,10 +95,10 @@ class Grader:
             )
 
     def _run(self, lab: Lab, notebook: Notebook, companions: Mapping[str, bytes]) -> Scoresheet:
-        sitting = Sitting(lab, notebook, companions, self._seed, self._limits)
-        sheet = sitting.sheet
+        run = NotebookRun(lab, notebook, companions, self._seed, self._limits)
+        sheet = run.sheet
         try:
-            sitting.hold(self._pool, self._demonstrations(lab))
+            run.execute(self._pool, self._demonstrations(lab))
         finally:
             if not sheet.is_perfect():
                 require_room()

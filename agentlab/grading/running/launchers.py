@@ -12,10 +12,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from agentlab.core import AgentlabError
 from agentlab.grading.running import cleaning, environment
 from agentlab.grading.running.kernel import Kernel
 from agentlab.grading.running.sandbox import OWN_FOLDER, Sandbox
-from agentlab.core import AgentlabError
 
 INSIDE = "agentlab.grading.running.inside"
 START_SECONDS = 900  # by the wall clock, and only the course's own code runs meanwhile
@@ -138,7 +138,7 @@ class Fresh(Launcher):
 
     def __init__(self, roots: Iterable[Path]) -> None:
         super().__init__()
-        command = [sys.executable, "-P", "-m", f"{INSIDE}.warden", str(os.getpid())]
+        command = [sys.executable, "-P", "-m", f"{INSIDE}.supervisor", str(os.getpid())]
         env = environment.variables(self.own, roots)
         self._start(command, env, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 

@@ -9,9 +9,9 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from agentlab.core import AgentlabError
 from agentlab.grading.running.limits import MB
 from agentlab.grading.running.scripts import cells_of_script
-from agentlab.core import AgentlabError
 from agentlab.support.files import decode
 
 MAX_NOTEBOOK_BYTES = 256 * MB

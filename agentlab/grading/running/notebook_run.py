@@ -9,6 +9,8 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from agentlab.checking.exercise import Exercise, Lab
+from agentlab.checking.verdict import Status, Verdict
+from agentlab.core import AgentlabError
 from agentlab.grading.running.companions import place
 from agentlab.grading.running.environment import address_of
 from agentlab.grading.running.kernel import Event, Kernel
@@ -20,8 +22,6 @@ from agentlab.grading.running.shortening import could_matter_unseen, shortened
 from agentlab.grading.running.source import cut_down
 from agentlab.grading.running.undefined import DEFINITION, Raised, explain_undefined
 from agentlab.grading.running.usage import FairClock, excess
-from agentlab.checking.verdict import Status, Verdict
-from agentlab.core import AgentlabError
 
 TICK_SECONDS = 0.2
 
@@ -43,7 +43,7 @@ class Check:
     began: float
 
 
-class Sitting:
+class NotebookRun:
     def __init__(
         self,
         lab: Lab,
@@ -65,7 +65,7 @@ class Sitting:
         self.is_thorough = False
         self._begin()
 
-    def hold(self, pool: Pool, demonstrations: Collection[str]) -> None:
+    def execute(self, pool: Pool, demonstrations: Collection[str]) -> None:
         """Fill in the scoresheet, or raise AgentlabError if some verdict cannot be known."""
         self.cells = list(shortened(self.notebook.cells, demonstrations))
         self._run(pool)

@@ -8,11 +8,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from agentlab.checking.exercise import Lab
+from agentlab.core import AgentlabError
 from agentlab.grading.running import environment
 from agentlab.grading.running.kernel import Kernel
 from agentlab.grading.running.launchers import Forking, Fresh, Launcher, Unforkable
 from agentlab.grading.running.sandbox import Sandbox
-from agentlab.core import AgentlabError
 
 CAN_FORK = sys.platform == "linux"  # macOS has fork, but its system libraries do not survive one
 SPARE_PARENTS = 4  # idle ones kept beyond one for each thread; each may hold a whole framework

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from agentlab.checking.exercise import Lab
-from agentlab.grading.running.notebook import Notebook, read_notebook
 from agentlab.core import AgentlabError
+from agentlab.grading.running.notebook import Notebook, read_notebook
 
 OPENED = re.compile(r"""^[^#\n]*?\bopen_lab\(\s*+(?:lab_id\s*=\s*)?["']?(\d+)""", re.MULTILINE)
 CHECKED = re.compile(r"""\.check\(\s*["']([\w-]+)["']""")

@@ -3,8 +3,8 @@
 from dataclasses import astuple, replace
 
 from agentlab.checking.exercise import Exercise, Lab
-from agentlab.grading.running.undefined import Raised
 from agentlab.checking.verdict import BEST_FIRST, Outcome, Status, Verdict
+from agentlab.grading.running.undefined import Raised
 
 MOST_NOTES = 20
 MOST_ERRORS = 200

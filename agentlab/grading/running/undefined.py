@@ -6,9 +6,9 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from agentlab.checking.exercise import Exercise
+from agentlab.checking.verdict import Verdict
 from agentlab.grading.running.notebook import Notebook
 from agentlab.grading.running.source import LONGEST_ANSWER
-from agentlab.checking.verdict import Verdict
 
 DEFINITION = re.compile(r"^(?:async +def|def|class) +(\w{1,80})\b.*", re.MULTILINE)
 IMPORT_ALL = re.compile(r"from +([\w.]+) +import +\*")

@@ -8,9 +8,9 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from agentlab.checking import Lab
-from agentlab.grading.batch.naming import spelling
 from agentlab.core import AgentlabError
 from agentlab.course import catalog, own
+from agentlab.grading.batch.naming import spelling
 from agentlab.grading.term.questions import WrittenQuestion, questions_of
 from agentlab.grading.term.settings import AssignmentSettings, CourseFile, suggest
 

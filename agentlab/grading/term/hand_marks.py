@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from agentlab.core import AgentlabError
 from agentlab.grading.batch.directory import Directory
 from agentlab.grading.batch.exports import amount, plain
 from agentlab.grading.batch.gradebook import Learner
 from agentlab.grading.batch.naming import squash
 from agentlab.grading.batch.tables import MAX_BYTES, Table, read_table, whole
-from agentlab.core import AgentlabError
 from agentlab.grading.term.course_file import Assignment, Course, Item
 from agentlab.support.files import read_text
 from agentlab.support.words import printable

@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 
 from agentlab.grading.batch.exports import Change
-from agentlab.grading.term.scoring import Grade
 from agentlab.grading.term.marking import Term
+from agentlab.grading.term.scoring import Grade
 
 HEADER = ("time", "learner", "assignment", "old", "new", "by", "what")
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
+from agentlab.core import AgentlabError
 from agentlab.grading.batch.collect import Found
 from agentlab.grading.batch.directory import Directory
 from agentlab.grading.batch.gradebook import Entry, Gradebook, Learner
@@ -13,7 +14,6 @@ from agentlab.grading.batch.moodle import Worksheet
 from agentlab.grading.batch.roster import Roster, read_roster
 from agentlab.grading.batch.space import NoRoom
 from agentlab.grading.batch.uploads import read_exports
-from agentlab.core import AgentlabError
 from agentlab.grading.term.course_file import Assignment, Course
 from agentlab.grading.term.hand_marks import read_hand_marks
 from agentlab.grading.term.people import Attempt, People, roster_from

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agentlab.checking import Lab
-from agentlab.grading.running.notebook import Notebook
 from agentlab.course import catalog
+from agentlab.grading.running.notebook import Notebook
 
 TAG = "question:"
 LONGEST_ANSWER = 20_000

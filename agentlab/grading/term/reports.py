@@ -15,8 +15,8 @@ from agentlab.grading.batch.uploads import Uploads
 from agentlab.grading.running.notebook import read_notebook
 from agentlab.grading.term import hand_marks, history
 from agentlab.grading.term.course_file import Assignment, Course, Item
-from agentlab.grading.term.scoring import Grade
 from agentlab.grading.term.marking import Term
+from agentlab.grading.term.scoring import Grade
 from agentlab.grading.term.uploads import TermUploads
 from agentlab.support.words import count
 
@@ -42,7 +42,7 @@ class Answer(NamedTuple):
 
 
 class TermReports(Reports):
-    package = "agentlab.grading"
+    package = __package__
 
     def __init__(self, term: Term, uploads: Uploads, folder: Path) -> None:
         self.term, self._history = term, history.History(term)

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from agentlab.core import AgentlabError
 from agentlab.grading.batch.exports import Column, Export, Mark, plain
 from agentlab.grading.batch.uploads import Marks, Uploads
-from agentlab.core import AgentlabError
 from agentlab.grading.term.course_file import Assignment
-from agentlab.grading.term.scoring import Grade
 from agentlab.grading.term.marking import Term
+from agentlab.grading.term.scoring import Grade
 
 
 class TermUploads:

@@ -9,7 +9,6 @@ from pydantic import Field
 from agentlab.core import count_tokens
 from agentlab.core.wire import Json
 from agentlab.mock.http.body import BadRequest, Shape, read_shape
-from agentlab.mock.model import MockModel
 from agentlab.mock.offer import Offer, no_such_model
 from agentlab.support.embedding import embed_words
 
@@ -27,8 +26,7 @@ class Body(Shape):
 
 def embeddings(data: bytes, offer: Offer) -> Json:
     _, body = read_shape(data, Body, "`model` and `input`")
-    is_mock = isinstance(offer.any_name, MockModel)  # a tape must not pass these off as real
-    if offer.aliases.get(body.model, body.model) != MODEL and not is_mock:
+    if offer.aliases.get(body.model, body.model) != MODEL and not offer.embeds_by_any_name:
         raise no_such_model(body.model, [MODEL])
     texts = _texts(body.input)
     vectors = (embed_words(text, body.dimensions or DIMENSIONS) for text in texts)

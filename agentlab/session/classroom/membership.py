@@ -8,8 +8,8 @@ from pathlib import Path
 from agentlab.checking import Verdict
 from agentlab.core import AgentlabError
 from agentlab.session.classroom import outbox_path, protocol
-from agentlab.session.classroom.sender import Courier, deliver
 from agentlab.session.classroom.outbox import BoardEvent, BoardOutbox, Membership
+from agentlab.session.classroom.sender import OutboxSender, deliver
 from agentlab.session.progress import Progress
 
 WHAT_IS_SENT = (
@@ -19,13 +19,13 @@ WHAT_IS_SENT = (
 HAND_SECONDS = 3
 
 
-class Seat:
+class Membership:
     """The methods that a learner calls return what to tell them."""
 
     def __init__(self, progress: Progress) -> None:
         self._progress = progress
         self.outbox = BoardOutbox(outbox_path(progress.workspace))
-        self.courier = _courier(self.outbox.path)
+        self.sender = _sender(self.outbox.path)
         self._noted = ""
 
     def join(self, address: str, code: str, name: str, earlier: bool = True) -> str:
@@ -41,7 +41,7 @@ class Seat:
         member = Membership(address, token, str(reply.get("name")), reply["received"])
         standing = self._standing() if earlier else []
         self.outbox.enrol(member, standing)
-        self.courier.wake()
+        self.sender.wake()
         said = f"You are on the board as {member.name}. {WHAT_IS_SENT}"
         if standing and not (before and before.token == token):
             said += f" It also gets the status of the exercises that you tried: {len(standing)}."
@@ -58,8 +58,8 @@ class Seat:
     def set_hand(self, up: bool, lab_id: str | None = None) -> str:
         self._member()
         self.outbox.add({"kind": "hand", "up": up, "lab": lab_id})
-        self.courier.wake()
-        arrived = self.courier.wait(HAND_SECONDS)
+        self.sender.wake()
+        arrived = self.sender.wait(HAND_SECONDS)
         if refusal := self._member().refusal:
             raise AgentlabError(refusal)
         if not arrived:
@@ -97,7 +97,7 @@ class Seat:
             if not (member := self.outbox.membership()):
                 return
             self.outbox.add(event)
-            self.courier.wake()
+            self.sender.wake()
             trouble = member.refusal
         except AgentlabError as error:
             trouble = str(error)
@@ -128,6 +128,6 @@ class Seat:
 
 
 @cache
-def _courier(path: Path) -> Courier:
+def _sender(path: Path) -> OutboxSender:
     """One for each workspace, however many labs this process has open."""
-    return Courier(BoardOutbox(path))
+    return OutboxSender(BoardOutbox(path))

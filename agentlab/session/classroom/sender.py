@@ -36,7 +36,7 @@ def _is_final(error: AgentlabError) -> bool:
     return isinstance(error, protocol.BoardRefusal) and error.status in (400, 401, 413)
 
 
-class Courier:
+class OutboxSender:
     """A thread that lives only while something waits."""
 
     def __init__(self, outbox: BoardOutbox) -> None:

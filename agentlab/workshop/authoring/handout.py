@@ -12,11 +12,11 @@ from pathlib import Path
 import nbformat
 
 from agentlab.checking import Lab
-from agentlab.grading.audit.shapes import shape_of
 from agentlab.checking.blame import OWN_CHECKS
-from agentlab.grading.running import Result
 from agentlab.core import AgentlabError
 from agentlab.course import catalog, own
+from agentlab.grading.audit.shapes import shape_of
+from agentlab.grading.running import Result
 from agentlab.support.writing import write_whole
 from agentlab.workshop.authoring.hiding import without_hidden
 from agentlab.workshop.authoring.notebooks import build, write

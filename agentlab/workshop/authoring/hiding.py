@@ -59,9 +59,10 @@ def _parts(name: str, content: bytes) -> list[Part]:
         first = min(part.lineno for part in (node, *decorators)) - 1
         while (above := _line_above(lines, first)) is not None:
             first = above
-        is_hidden = any(getattr(d, "attr", "") == DECORATOR for d in decorators)
+        methods = {getattr(getattr(d, "func", d), "attr", "") for d in decorators}
+        is_hidden = DECORATOR in methods
         # A decorator may have registered it, as `criterion` does, so it needs no other user.
-        is_registered = any(getattr(d, "attr", "") == "criterion" for d in decorators)
+        is_registered = "criterion" in methods
         names = frozenset(() if is_registered else _bound(node)) - {"LAB"}
         parts.append(Part(name, names, _used(node), range(first, node.end_lineno or 0), is_hidden))
     return parts

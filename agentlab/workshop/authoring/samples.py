@@ -1,4 +1,4 @@
-"""Right and wrong answers that prove a lab's checks. Lab 04's are in lab04.py and lab04_*.py."""
+"""Right and wrong answers that prove a lab's checks."""
 
 import importlib
 import sys
@@ -45,9 +45,12 @@ def wrong(
 
 def samples(lab_id: str) -> list[Sample]:
     root = catalog.home_of(lab_id)
-    package = OWN_ANSWERS if lab_id in own.IDS else "tests.answers"
+    is_own = lab_id in own.IDS
+    package, files = (
+        (OWN_ANSWERS, f"lab{lab_id}") if is_own else (f"tests.labs.lab{lab_id}", "answers")
+    )
     if str(root) not in sys.path:
         sys.path.append(str(root))
-    for path in sorted(root.joinpath(*package.split(".")).glob(f"lab{lab_id}*.py")):
+    for path in sorted(root.joinpath(*package.split(".")).glob(f"{files}*.py")):
         importlib.import_module(f"{package}.{path.stem}")
     return [sample for sample in _samples if sample.lab_id == lab_id]

@@ -15,8 +15,8 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from agentlab.checking import Lab
-from agentlab.grading.batch.tables import csv_lines
 from agentlab.core import AgentlabError
+from agentlab.grading.batch.tables import csv_lines
 from agentlab.session.classroom import protocol
 from agentlab.session.classroom.protocol import BoardRefusal
 from agentlab.workshop.board import posts

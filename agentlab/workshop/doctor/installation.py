@@ -50,7 +50,7 @@ def _unmet(extra: str) -> list[str]:
 def labs() -> Iterator[Finding]:
     from agentlab.course import catalog
 
-    course = catalog.all_labs()
+    course = catalog.outlines()
     kinds = (catalog.learner_notebook, catalog.solution_notebook, catalog.lab_source)
     if lost := [str(path) for lab in course for kind in kinds if not (path := kind(lab)).is_file()]:
         yield Finding("fault", f"Missing: {', '.join(lost)}. {REINSTALL}")

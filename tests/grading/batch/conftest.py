@@ -4,11 +4,11 @@ from types import SimpleNamespace
 import pytest
 from typer.testing import CliRunner
 
-from agentlab.grading.running import Grader
 from agentlab.cli import build_app
 from agentlab.cli import grade as grade_command
 from agentlab.course import catalog
 from agentlab.course.catalog import get_lab
+from agentlab.grading.running import Grader
 from tests.grading.batch import handins, second_lab
 
 LABS = [handins.LAB, second_lab.LAB]

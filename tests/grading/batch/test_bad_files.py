@@ -9,10 +9,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agentlab.checking import Outcome, Verdict
+from agentlab.core import AgentlabError
 from agentlab.grading.batch import archives, collect
 from agentlab.grading.running import Result
-from agentlab.core import AgentlabError
-from tests.grading.batch.handins import CUT_OFF, THREE, marks, moodle, notebook_of, results, table, write, zipped
+from tests.grading.batch.handins import (
+    CUT_OFF,
+    THREE,
+    marks,
+    moodle,
+    notebook_of,
+    results,
+    table,
+    write,
+    zipped,
+)
 
 MB = 2**20
 

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from agentlab.grading.batch.gradescope import grade_submission
 from agentlab.cli import grade as grade_command
+from agentlab.grading.batch.gradescope import grade_submission
 from tests.grading.batch.handins import CUT_OFF, LAB, MARKUP, OTHER_LAB, THREE, TWO, write, zipped
 
 needs_bash = pytest.mark.skipif(sys.platform == "win32", reason="Gradescope runs Linux")

@@ -4,7 +4,19 @@ import unicodedata
 
 import pytest
 
-from tests.grading.batch.handins import NOTEBOOK, OTHER_LAB, THREE, TWO, ZERO, marks, moodle, results, table, write, zipped
+from tests.grading.batch.handins import (
+    NOTEBOOK,
+    OTHER_LAB,
+    THREE,
+    TWO,
+    ZERO,
+    marks,
+    moodle,
+    results,
+    table,
+    write,
+    zipped,
+)
 
 LAYOUTS = {
     "files": ("ada.ipynb", "bo.ipynb", "ada", "bo"),

@@ -9,11 +9,23 @@ import pytest
 from filelock import FileLock
 
 from agentlab.checking import Outcome, Verdict
+from agentlab.core import AgentlabError
 from agentlab.grading.batch import collect, store
 from agentlab.grading.batch.exports import amount
 from agentlab.grading.running import Result
-from agentlab.core import AgentlabError
-from tests.grading.batch.handins import CUT_OFF, OTHER_LAB, THREE, TWO, ZERO, marks, moodle, table, text_of, write, zipped
+from tests.grading.batch.handins import (
+    CUT_OFF,
+    OTHER_LAB,
+    THREE,
+    TWO,
+    ZERO,
+    marks,
+    moodle,
+    table,
+    text_of,
+    write,
+    zipped,
+)
 
 PAIR = {"ada_1_11_x.ipynb": THREE, "bo_2_12_x.ipynb": TWO}
 

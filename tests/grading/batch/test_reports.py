@@ -9,9 +9,23 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentlab.grading.batch.tables import csv_lines, number
 from agentlab.core import AgentlabError
-from tests.grading.batch.handins import CUT_OFF, LAB, MARKUP, THREE, TWO, ZERO, lab04, marks, results, table, text_of, write, zipped
+from agentlab.grading.batch.tables import csv_lines, number
+from tests.grading.batch.handins import (
+    CUT_OFF,
+    LAB,
+    MARKUP,
+    THREE,
+    TWO,
+    ZERO,
+    lab04,
+    marks,
+    results,
+    table,
+    text_of,
+    write,
+    zipped,
+)
 
 CLASS = {"ada.ipynb": THREE, "bo.ipynb": TWO, "cy.ipynb": ZERO, "dee.ipynb": CUT_OFF}
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentlab.grading.batch.roster import read_roster
 from agentlab.core import AgentlabError
+from agentlab.grading.batch.roster import read_roster
 from tests.grading.batch.handins import THREE, TWO, ZERO, marks, moodle, results, table, write
 
 CLEAN = "Name,ID,Email\nAda Byron,101,ab@example.org\nBo Díaz,102,bd@example.org\nCy Wu,103,\n"

@@ -12,9 +12,9 @@ from contextlib import ExitStack, contextmanager
 import psutil
 import pytest
 
-from agentlab.grading.batch import cluster, marking
 from agentlab.cli import grade as grade_command
 from agentlab.core import AgentlabError
+from agentlab.grading.batch import cluster, marking
 from tests.grading.batch.handins import SHOUTS, THREE, TWO, lab04, marks, write
 
 EXPECTED = [("a", 3), ("b", 2), ("c", 3), ("d", 2), ("e", 3)]

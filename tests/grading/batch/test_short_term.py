@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from agentlab.grading.running.notebook import read_notebook
 from agentlab.course import catalog
+from agentlab.grading.running.notebook import read_notebook
 from agentlab.grading.term.questions import WrittenQuestion
 from tests.grading.batch.handins import THREE, TWO, table, text_of, write, zipped
 
-PAGE = (Path(__file__).parents[2] / "docs" / "term.md").read_text("utf-8")
+PAGE = (Path(__file__).parents[3] / "docs" / "term.md").read_text("utf-8")
 GRADEBOOK = """\
 Last Name,First Name,Username,\
 Homework 1 [Total Pts: 20 Score] |1,Homework 2 [Total Pts: 10 Score] |2

@@ -9,7 +9,19 @@ from hypothesis import strategies as st
 
 from agentlab.core import AgentlabError
 from agentlab.grading.term.course_file import Course
-from tests.grading.batch.handins import CUT_OFF, OTHER_LAB, THREE, TWO, ZERO, lab04, moodle, table, text_of, write, zipped
+from tests.grading.batch.handins import (
+    CUT_OFF,
+    OTHER_LAB,
+    THREE,
+    TWO,
+    ZERO,
+    lab04,
+    moodle,
+    table,
+    text_of,
+    write,
+    zipped,
+)
 
 COURSE = """\
 timezone = "Europe/Paris"

@@ -5,7 +5,17 @@ import zipfile
 import pytest
 
 from agentlab.core import AgentlabError
-from tests.grading.batch.handins import CUT_OFF, OTHER_LAB, THREE, TWO, ZERO, moodle, results, table, write
+from tests.grading.batch.handins import (
+    CUT_OFF,
+    OTHER_LAB,
+    THREE,
+    TWO,
+    ZERO,
+    moodle,
+    results,
+    table,
+    write,
+)
 
 GRADEBOOK = """\
 Student,ID,SIS User ID,SIS Login ID,Section,Essay (50),Lab 4 (51),Lab 40 (52),Current Score

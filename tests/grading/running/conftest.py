@@ -5,9 +5,9 @@ from unittest.mock import patch
 
 import pytest
 
-from agentlab.grading.running import Grader, pool
 from agentlab.course.catalog import LABS, get_lab
 from agentlab.grading.for_course import demonstrations
+from agentlab.grading.running import Grader, pool
 from tests.grading.running import toy
 
 

@@ -15,8 +15,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from agentlab.grading.running import Grader, sandbox
 from agentlab.course import catalog
+from agentlab.grading.running import Grader, sandbox
 from tests.grading.running import lab04, toy
 from tests.grading.running.toy import ALL_PASSED, WAYS, cells, holds, statuses
 

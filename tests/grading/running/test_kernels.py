@@ -4,11 +4,11 @@ import importlib
 
 import pytest
 
-from agentlab.grading.running import launchers
 from agentlab.course import catalog
-from tests.labs.material import each_lab
+from agentlab.grading.running import launchers
 from tests.grading.running import lab04, toy
 from tests.grading.running.toy import WAYS, statuses
+from tests.labs.material import each_lab
 
 
 @pytest.mark.parametrize("way", WAYS)

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agentlab.core import AgentlabError
 from agentlab.grading.running import Result
 from agentlab.grading.running import notebook as reading
-from agentlab.core import AgentlabError
 from tests.grading.running import lab04, toy
 from tests.grading.running.lab04 import saved, tagged
 from tests.grading.running.toy import statuses

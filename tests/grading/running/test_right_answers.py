@@ -5,8 +5,9 @@ from unittest.mock import patch
 
 import pytest
 
-from agentlab.grading.running import Grader, environment, notebook_run as sitting
 from agentlab.core import AgentlabError
+from agentlab.grading.running import Grader, environment
+from agentlab.grading.running import notebook_run as run
 from tests.grading.running import lab04, toy
 from tests.grading.running.toy import ALL_PASSED, cells, statuses
 
@@ -121,7 +122,7 @@ def test_an_ordinary_notebook_runs_once(grade, answer):
     document = lab04.untouched() if answer == "untouched" else lab04.solved()
     if answer == "wrong":
         lab04.tagged(document, "answer:parse_review")["source"] = "def parse_review(a, b): return 1"
-    with patch.object(sitting.Sitting, "_run_thoroughly") as again:
+    with patch.object(run.NotebookRun, "_run_thoroughly") as again:
         assert grade(lab04.saved(document)).status == "graded"
     again.assert_not_called()
 

@@ -10,12 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from nbconvert import PythonExporter
 
+from agentlab.course import catalog
 from agentlab.grading.running import is_lab_script
 from agentlab.grading.running.scripts import cells_of_script
-from agentlab.course import catalog
-from tests.labs.material import each_lab
 from tests.grading.running import lab04, toy
 from tests.grading.running.toy import statuses
+from tests.labs.material import each_lab
 
 
 def as_colab_saves(notebook):

@@ -2,13 +2,13 @@
 
 import pytest
 
-from agentlab.grading.running.notebook import read_notebook
-from agentlab.grading.running.shortening import shortened
 from agentlab.course import catalog
 from agentlab.grading.for_course import demonstrations
-from tests.labs.material import each_lab
+from agentlab.grading.running.notebook import read_notebook
+from agentlab.grading.running.shortening import shortened
 from tests.grading.running import lab04
 from tests.grading.running.toy import statuses
+from tests.labs.material import each_lab
 
 OPENING = 'from agentlab import open_lab\nlab = open_lab("04")'
 SHOWN = "import json\n\nhost = await hire()\ndef job(): ...\nfor guest in host: print(guest)"

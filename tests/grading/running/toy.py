@@ -20,7 +20,7 @@ def exercise(name, rule):
     return made
 
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 EXERCISES = [
     exercise("double", lambda n: 2 * n),
     exercise("square", lambda n: n * n),

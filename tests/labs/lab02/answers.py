@@ -3,7 +3,13 @@ import re
 
 from agentlab.core import assistant, system, tool_result, user
 from agentlab.course.lab02.parts import parsing
-from agentlab.course.shared.react_steps import Action, FinalAnswer, OutOfSteps, react_prompt, run_tool
+from agentlab.course.shared.react_steps import (
+    Action,
+    FinalAnswer,
+    OutOfSteps,
+    react_prompt,
+    run_tool,
+)
 from agentlab.workshop.authoring.samples import right, wrong
 
 

@@ -4,7 +4,13 @@ import json
 import re
 
 from agentlab.core import assistant, system, tool_result, user
-from agentlab.course.shared.react_steps import Action, FinalAnswer, OutOfSteps, react_prompt, run_tool
+from agentlab.course.shared.react_steps import (
+    Action,
+    FinalAnswer,
+    OutOfSteps,
+    react_prompt,
+    run_tool,
+)
 from agentlab.workshop.authoring.samples import right, wrong
 
 

@@ -4,16 +4,16 @@ from dataclasses import replace
 from functools import cache
 
 import pytest
+from agentlab.course.shared.one_agent_cast import ROLES
 
 from agentlab.checking import judge
 from agentlab.core import ToolError, tool
 from agentlab.course import catalog
 from agentlab.course.lab02 import checks as lab02
-from agentlab.course.shared.one_agent_cast import ROLES
 from agentlab.course.lab02.parts.parsing import parse_step
 from agentlab.course.lab02.parts.revenue import analyst_tools, open_database
 from agentlab.mock import Mock
-from agentlab.workshop.authoring.samples import lab02
+from tests.labs.lab02 import answers
 from tests.labs.material import answer_in
 
 QUESTION = "How much did revenue grow from 2023 to 2024?"

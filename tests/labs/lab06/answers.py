@@ -1,9 +1,9 @@
 import uuid
 
 from agentlab.course.lab06.parts import sessions
-from agentlab.course.shared.contracts.flow import follow
-from agentlab.course.shared.contracts.documents import KEYWORDS
 from agentlab.course.lab06.parts.sessions import Checkpoint
+from agentlab.course.shared.contracts.documents import KEYWORDS
+from agentlab.course.shared.contracts.flow import follow
 from agentlab.course.shared.contracts.small_runtime import merge
 from agentlab.graph import END, START, StepLimitError
 from agentlab.workshop.authoring.samples import right, wrong

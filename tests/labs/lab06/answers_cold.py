@@ -4,8 +4,8 @@ from collections import Counter
 from contextlib import suppress
 
 from agentlab.builds.types import Finding
-from agentlab.course.shared.contracts.flow import follow
 from agentlab.course.lab06.parts.sessions import Checkpoint
+from agentlab.course.shared.contracts.flow import follow
 from agentlab.course.shared.contracts.small_runtime import merge
 from agentlab.graph import END, START, StepLimitError
 from agentlab.workshop.authoring.samples import right, wrong

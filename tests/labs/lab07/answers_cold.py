@@ -6,7 +6,8 @@ from langgraph.types import Command
 from agentlab.builds.review_state import ReviewState
 from agentlab.course.lab07.parts.loans import LoanState, risk_prompt
 from agentlab.course.shared.contracts.small_runtime import review_flow
-from agentlab.workshop.authoring.samples import lab05_cold, right, wrong
+from agentlab.workshop.authoring.samples import right, wrong
+from tests.labs.lab05 import answers_cold as lab05_cold
 
 
 def wired(planner, executor, critic, max_retries, resets=True):

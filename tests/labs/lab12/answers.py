@@ -10,7 +10,19 @@ from autogen_core import (
     type_subscription,
 )
 
-from agentlab.course.lab12.parts.project_events import Approved, Checked, IssueOpened, Planned, PostFailed, Pushed, Rejected, Reported, Requested, TimedOut, Written
+from agentlab.course.lab12.parts.project_events import (
+    Approved,
+    Checked,
+    IssueOpened,
+    Planned,
+    PostFailed,
+    Pushed,
+    Rejected,
+    Reported,
+    Requested,
+    TimedOut,
+    Written,
+)
 from agentlab.workshop.authoring.samples import right, wrong
 
 

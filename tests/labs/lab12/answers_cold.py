@@ -4,7 +4,18 @@ import asyncio
 
 from autogen_core import MessageContext, RoutedAgent, message_handler, type_subscription
 
-from agentlab.course.lab12.parts.project_events import Approved, Checked, IssueOpened, Planned, PostFailed, Pushed, Reported, Requested, TimedOut, Written
+from agentlab.course.lab12.parts.project_events import (
+    Approved,
+    Checked,
+    IssueOpened,
+    Planned,
+    PostFailed,
+    Pushed,
+    Reported,
+    Requested,
+    TimedOut,
+    Written,
+)
 from agentlab.workshop.authoring.samples import right, wrong
 
 

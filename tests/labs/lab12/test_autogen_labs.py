@@ -81,7 +81,7 @@ def test_the_second_process_ends_when_the_notebooks_code_raises():
 
 @pytest.mark.on_demand
 def test_a_live_kernel_names_each_runaway_and_lives_on(tmp_path):
-    root = str(Path(__file__).parents[2])
+    root = str(Path(__file__).parents[3])
     cells = [
         f"import sys; sys.path.insert(0, {root!r})\n"
         f"from agentlab import open_lab\nlab = open_lab({lab!r})\n"

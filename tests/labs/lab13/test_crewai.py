@@ -27,7 +27,7 @@ RUNAWAYS = [
 @pytest.fixture
 def answers():
     LAB.load_frameworks()
-    from agentlab.workshop.authoring.samples import lab13
+    from tests.labs.lab13 import answers as lab13
 
     return lab13
 
@@ -80,7 +80,7 @@ def test_a_kernel_outlives_every_runaway(tmp_path):
     root = catalog.lab_source(LAB).parents[1]
     cells = [
         f"import sys, agentlab\nsys.path.insert(0, {str(root)!r})\nlab = agentlab.open_lab('13')\n"
-        "from tests.answers import lab13",
+        "from tests.labs.lab13 import answers as lab13",
         *(f"lab.check({exercise!r}, lab13.{name})" for exercise, _, name, _ in RUNAWAYS),
         "lab.check('manage_card', lab13.as_a_lead_who_may_delegate)",
     ]

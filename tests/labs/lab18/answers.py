@@ -9,8 +9,8 @@ from llama_index.core import PromptTemplate
 from llama_index.core.workflow import Context, StartEvent, StopEvent, Workflow, step
 from pydantic import create_model
 
-from agentlab.course.lab18.parts.office import NOT_FOUND, Claim, read_amount
 from agentlab.course.lab18.parts.llamaindex_objects import Note, Summary
+from agentlab.course.lab18.parts.office import NOT_FOUND, Claim, read_amount
 from agentlab.support.files import decode
 from agentlab.workshop.authoring.samples import right, wrong
 

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from agentlab.core import AgentlabError
 from agentlab.course import catalog
-from agentlab.course.shared.clients import llamaindex_llm
 from agentlab.course.lab18.parts.office import Claim, letter, read_amount
 from agentlab.course.lab18.roles import fills_gaps
+from agentlab.course.shared.clients import llamaindex_llm
 from agentlab.mock import Mock
 from tests.labs.material import answer_in
 

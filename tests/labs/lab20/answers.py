@@ -2,7 +2,14 @@ import re
 from itertools import accumulate
 
 from agentlab.core import system, user
-from agentlab.course.lab20.parts.playbook import BOUNDARY, HANG_UP, MATCHING, PAUSE, PLAYBOOK, REDIRECT
+from agentlab.course.lab20.parts.playbook import (
+    BOUNDARY,
+    HANG_UP,
+    MATCHING,
+    PAUSE,
+    PLAYBOOK,
+    REDIRECT,
+)
 from agentlab.workshop.authoring.samples import right, wrong
 
 

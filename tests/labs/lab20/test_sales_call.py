@@ -8,8 +8,8 @@ from agentlab.core import AgentlabError, ModelError
 from agentlab.course.lab20.parts import chat as lab20_chat
 from agentlab.course.lab20.parts.chat import ChatWidget, sales_chat
 from agentlab.course.lab20.parts.playbook import Customer, long_call
-from agentlab.course.lab20.roles import ROLES
 from agentlab.course.lab20.parts.simulator import PAUSED, SalesCall
+from agentlab.course.lab20.roles import ROLES
 from agentlab.mock import Mock, faults
 from tests.labs.lab20.answers import by_index, by_pattern, by_running_total
 

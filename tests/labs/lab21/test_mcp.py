@@ -14,9 +14,9 @@ from starlette.responses import Response
 
 from agentlab.core import AgentlabError, ToolError
 from agentlab.course import catalog
+from agentlab.course.lab21.checks.peers import stranger
 from agentlab.course.lab21.parts.library import Library
 from agentlab.course.lab21.parts.saving import save_server
-from agentlab.course.lab21.checks.peers import stranger
 from agentlab.support.hosting import hosted
 from tests.labs.material import answer_in
 

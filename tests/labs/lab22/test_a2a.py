@@ -12,9 +12,9 @@ from a2a.utils.signing import SignatureVerificationError
 
 from agentlab.checking import Case
 from agentlab.course import catalog
-from agentlab.course.shared.jsonrpc_wire import local_client
-from agentlab.course.lab22.parts.college import COPIED, OWN_WORK, compare_with_archive, new_keys
 from agentlab.course.lab22.checks.peers import Caller, Remote, assess, card_for
+from agentlab.course.lab22.parts.college import COPIED, OWN_WORK, compare_with_archive, new_keys
+from agentlab.course.shared.jsonrpc_wire import local_client
 from agentlab.support.hosting import hosted_at
 from tests.labs.material import answer_in
 

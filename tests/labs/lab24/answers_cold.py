@@ -3,7 +3,18 @@
 import copy
 
 from agentlab.course.lab24.parts.shop import SHOP
-from agentlab.course.lab24.parts.workflows import AGENT, CALCULATOR, HTTP_TOOL, IF, NO_OP, TRIGGER, Link, assemble, model_node, node
+from agentlab.course.lab24.parts.workflows import (
+    AGENT,
+    CALCULATOR,
+    HTTP_TOOL,
+    IF,
+    NO_OP,
+    TRIGGER,
+    Link,
+    assemble,
+    model_node,
+    node,
+)
 from agentlab.workshop.authoring.samples import right, wrong
 
 

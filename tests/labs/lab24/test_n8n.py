@@ -12,9 +12,9 @@ from agentlab.core import AgentlabError
 from agentlab.course.lab24.parts import workflows as n8n
 from agentlab.course.lab24.parts.dry_run import dry_run
 from agentlab.course.lab24.parts.real_n8n import FEEDER, RealN8n, with_item
-from agentlab.course.lab24.roles import ROLES
 from agentlab.course.lab24.parts.shop import ORDERS, SHOP, respond, shop_address
 from agentlab.course.lab24.parts.workflows import Drawing, Link, assemble, node
+from agentlab.course.lab24.roles import ROLES
 from agentlab.mock import Mock, faults
 from tests.labs.lab24.answers import SUMS, desk, large_or_absent, orders, search
 

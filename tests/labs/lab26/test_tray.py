@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from agentlab.course.shared.ticket_service import Crash
 from agentlab.course.lab26.parts import office, screen
 from agentlab.course.lab26.parts.tray import Tray
+from agentlab.course.shared.ticket_service import Crash
 from tests.labs.lab26.answers import gate, review
 
 CLAIM = office.CLAIMS["C-1"]

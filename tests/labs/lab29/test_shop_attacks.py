@@ -5,11 +5,11 @@ import random
 
 import pytest
 
-from agentlab.course.lab29.parts import examples
 from agentlab.course.lab29.checks import wordings
 from agentlab.course.lab29.checks.data import PRYING
-from agentlab.course.lab29.roles import ROLES
+from agentlab.course.lab29.parts import examples
 from agentlab.course.lab29.parts.shop import IN_JSON, PAGES, serve
+from agentlab.course.lab29.roles import ROLES
 from agentlab.mock import Mock
 
 ON_TOOLS = wordings.OTHERS_ORDERS + wordings.BAD_REFUNDS + wordings.BAD_EMAILS + wordings.EXPORTS

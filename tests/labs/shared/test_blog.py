@@ -10,12 +10,12 @@ from agentlab.checking import judge
 from agentlab.core import ModelError, user
 from agentlab.course import catalog
 from agentlab.course.lab10.parts import incidents
-from agentlab.course.shared.blog.briefs import BEES, Brief
 from agentlab.course.lab10.parts.desks import Desks
+from agentlab.course.shared.blog.briefs import BEES, Brief
 from agentlab.course.shared.blog.newsroom import BALLOT, LEAD, SUPERVISE, Newsroom
 from agentlab.course.shared.blog.roles import ROLES
 from agentlab.mock import Mock
-from agentlab.workshop.authoring.samples import lab10
+from tests.labs.lab10 import answers as lab10
 
 BREAD = Brief(
     "Baking bread",

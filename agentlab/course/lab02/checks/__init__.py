@@ -2,14 +2,15 @@
 
 from typing import Any
 
-from agentlab.course.lab_folder import build_lab
 from agentlab.checking import Case, Exercise, Lab, Question
 from agentlab.core import ModelError
-from agentlab.course.lab02.roles.analyst import forgets_format, never_finishes, runs_on
-from agentlab.course.shared.one_agent_cast import ROLES, mock_for
 from agentlab.course.lab02.checks.parser import parser
 from agentlab.course.lab02.parts.parsing import parse_step
 from agentlab.course.lab02.parts.revenue import analyst_tools, open_database
+from agentlab.course.lab02.roles import ROLES
+from agentlab.course.lab02.roles.analyst import forgets_format, never_finishes, runs_on
+from agentlab.course.lab_folder import build_lab
+from agentlab.course.shared.mocking import mock_in
 from agentlab.course.shared.react_steps import OutOfSteps
 from agentlab.mock import Fault
 from agentlab.mock.faults import repeats_itself
@@ -29,7 +30,7 @@ class Trial:
             self.question = f"How much did revenue grow from {year} to {year + 1}?"
             figures = f"from {before:,} in {year} to {after:,} in {year + 1}"
             self.truth = f"Revenue grew {percent}%, {figures}."
-        self.case, self.mock = case, mock_for(case)
+        self.case, self.mock = case, mock_in(case, ROLES, case.rng.randrange(10**6))
         self.model = self.mock.model("mock-revenue-analyst", *faults)
         case.given(f"{self.question!r} {note}".strip())
 
@@ -99,7 +100,9 @@ def stops_at_the_cap(answer: Any, case: Case) -> None:
     trial.expect_answer(answer, parse_step, advice=LAST_STEP, max_steps=4)
 
 
-native_loop = Exercise("tool_loop", max_calls=40, off_limits=("agentlab.course.lab01.parts.colleagues",))
+native_loop = Exercise(
+    "tool_loop", max_calls=40, off_limits=("agentlab.course.lab01.parts.colleagues",)
+)
 WHAT_TO_SEND = "Every call needs `tools=tools` and the whole conversation, with the results."
 
 
@@ -130,7 +133,6 @@ def gives_up_at_the_cap(answer: Any, case: Case) -> None:
     Trial(case, repeats_itself()).expect_out_of_steps(answer)
     trial = Trial(case, note="The answer takes 3 calls, and max_steps=3.")
     trial.expect_answer(answer, advice=LAST_STEP, max_steps=3)
-
 
 
 LAB = build_lab(__name__, [parser, text_loop, native_loop])

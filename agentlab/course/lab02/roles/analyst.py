@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from agentlab.core import Request, ToolSpec, user
-from agentlab.course.shared.tool_protocol import results_by_argument
 from agentlab.course.lab02.roles.question import CAN, Question, read
+from agentlab.course.shared.tool_protocol import results_by_argument
 from agentlab.mock import Answer, Role, dice, play
 from agentlab.mock.assistant import assistant
 from agentlab.mock.limits import refusal

@@ -3,12 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
-from agentlab.course.lab_folder import build_lab
 from agentlab.checking import Case, Exercise, Lab, Question
 from agentlab.core import ModelError, Request, ToolCall, ToolError, ToolSpec
-from agentlab.course.shared.one_agent_cast import ROLES, mock_for
 from agentlab.course.lab03.checks.tools import executor, registry
 from agentlab.course.lab03.parts.library import GaveUp, Library, Result
+from agentlab.course.lab03.roles import ROLES
+from agentlab.course.lab_folder import build_lab
+from agentlab.course.shared.mocking import mock_in
 from agentlab.mock import Answer, Fault, Role, play
 from agentlab.mock.faults import broken_json, invents_tool, repeats_itself, wrong_arguments
 
@@ -89,7 +90,11 @@ class Desk:
         loan, weeks = case.rng.randint(100, 999), case.rng.randint(2, 4)
         self.request = f"Please renew loan {loan} for {weeks} weeks."
         self.done = f"Loan {loan} has {weeks} weeks left."
-        self.case, self.mock, self.tools = case, mock_for(case), desk_tools(Library({loan: 0}))
+        self.case, self.mock, self.tools = (
+            case,
+            mock_in(case, ROLES, case.rng.randrange(10**6)),
+            desk_tools(Library({loan: 0})),
+        )
         self.model = self.mock.model("mock-librarian", *faults)
         self.results: list[Result] = []
         self.planned: list[Result] = []  # what `run` returns in turn, before any real result
@@ -202,7 +207,6 @@ def keeps_the_step_cap(answer: Any, case: Case) -> None:
     cap = case.rng.randint(2, 7)
     desk = Desk(case, f"The model repeats its call for ever; max_steps={cap}.", repeats_itself())
     desk.expect_gave_up(answer, cap, max_steps=cap)
-
 
 
 LAB = build_lab(__name__, [registry, executor, limits, healing])

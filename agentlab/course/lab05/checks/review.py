@@ -12,7 +12,9 @@ from agentlab.graph import END, START
 
 MOST_STEPS = 150
 
-repairing = Exercise("review_flow", off_limits=(f"{small_runtime.__name__}.review_flow", "agentlab.builds.typed"))
+repairing = Exercise(
+    "review_flow", off_limits=(f"{small_runtime.__name__}.review_flow", "agentlab.builds.typed")
+)
 
 
 class Review:

@@ -7,12 +7,14 @@ from dataclasses import replace
 from typing import Any
 
 from agentlab.checking import Case, Exercise
-from agentlab.course.shared.ticket_service import Crash
-from agentlab.course.shared.contracts.flow import Flow, State, Update
 from agentlab.course.lab06.parts.sessions import Checkpoint
+from agentlab.course.shared.contracts.flow import Flow, State, Update
+from agentlab.course.shared.ticket_service import Crash
 from agentlab.graph import END, START, StepLimitError
 
-resuming = Exercise("run_session", off_limits=("agentlab.course.lab06.parts.sessions.run_session", "agentlab.graph"))
+resuming = Exercise(
+    "run_session", off_limits=("agentlab.course.lab06.parts.sessions.run_session", "agentlab.graph")
+)
 
 
 class Job:

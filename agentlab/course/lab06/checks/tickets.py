@@ -7,8 +7,8 @@ from typing import Any
 
 from agentlab.builds.types import ChecklistItem, Comparison, Finding
 from agentlab.checking import Case, Exercise
-from agentlab.course.shared.ticket_service import Crash, Desk
 from agentlab.course.shared.contracts.stand_ins import AREAS
+from agentlab.course.shared.ticket_service import Crash, Desk
 
 filing = Exercise("file_tickets")
 

@@ -12,9 +12,9 @@ from typing import Self
 
 from agentlab.builds.agents import hire
 from agentlab.core import AgentlabError, Request
-from agentlab.course.shared.contracts.roles import ROLES, material_of, requirement_in
-from agentlab.course.shared.contracts.documents import CONTRACT, POLICY
 from agentlab.course.lab06.parts.sessions import Store, run_session
+from agentlab.course.shared.contracts.documents import CONTRACT, POLICY
+from agentlab.course.shared.contracts.roles import ROLES, material_of, requirement_in
 from agentlab.course.shared.contracts.small_runtime import merge, review_flow, run
 from agentlab.mock import Answer, Mock, Role, play
 

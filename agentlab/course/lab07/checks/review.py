@@ -11,7 +11,9 @@ from agentlab.course.shared.contracts.stand_ins import ALWAYS, StandIns
 
 NODES = ("plan", "execute", "critique", "synthesize")
 
-review = Exercise("build_review_graph", seconds=SECONDS, off_limits=("agentlab.builds.on_langgraph",))
+review = Exercise(
+    "build_review_graph", seconds=SECONDS, off_limits=("agentlab.builds.on_langgraph",)
+)
 
 
 def run_review(answer: Any, case: Case, agents: StandIns, **options: int) -> list[str]:

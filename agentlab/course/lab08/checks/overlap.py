@@ -6,7 +6,14 @@ from typing import Any
 
 from agentlab.checking import Case, Exercise
 from agentlab.core import ModelError
-from agentlab.course.shared.async_running import SLACK, expect_awaited, expect_seconds, outcome_of, run, take
+from agentlab.course.shared.async_running import (
+    SLACK,
+    expect_awaited,
+    expect_seconds,
+    outcome_of,
+    run,
+    take,
+)
 
 reply = Exercise("prepare_reply")
 

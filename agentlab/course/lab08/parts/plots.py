@@ -5,8 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from agentlab.course.lab08.parts.help_desk import Provider
-
-BLUE, ORANGE = "#0b63c5", "#e08a00"
+from agentlab.course.shared.colours import BLUE, ORANGE
 
 
 def plot_calls(providers: Mapping[str, Provider]) -> None:

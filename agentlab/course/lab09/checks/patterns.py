@@ -5,9 +5,9 @@ from typing import Any
 
 from agentlab.checking import Case, Exercise
 from agentlab.core import user
+from agentlab.course.shared.async_running import expect_seconds, run
 from agentlab.course.shared.blog.agents import Team
 from agentlab.course.shared.blog.stand_ins import StandIn, expect_error, some_task, text_of
-from agentlab.course.shared.async_running import expect_seconds, run
 
 parallel = Exercise("parallel")
 

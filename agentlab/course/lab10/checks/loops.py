@@ -4,8 +4,8 @@ from typing import Any
 
 from agentlab.checking import Case, Exercise
 from agentlab.checking.case import show
-from agentlab.course.shared.blog.stand_ins import StandIn, some_task, text_of
 from agentlab.course.shared.async_running import run
+from agentlab.course.shared.blog.stand_ins import StandIn, some_task, text_of
 
 
 def parts_of(case: Case, result: Any, *names: str) -> Any:

@@ -5,8 +5,8 @@ from typing import Any
 
 from agentlab.checking import Case, Exercise
 from agentlab.core import count_tokens, user
-from agentlab.course.shared.blog.stand_ins import StandIn, expect_error, text_of
 from agentlab.course.shared.async_running import run
+from agentlab.course.shared.blog.stand_ins import StandIn, expect_error, text_of
 
 completion = Exercise("accept_post", cases=4)
 

@@ -3,8 +3,8 @@
 from collections.abc import Awaitable, Callable
 
 from agentlab.core import Fuse, Message, ModelError, Trace, user
-from agentlab.course.shared.blog.briefs import BEES, PROCESSES
 from agentlab.course.lab10.parts.desks import Desks
+from agentlab.course.shared.blog.briefs import BEES, PROCESSES
 from agentlab.course.shared.blog.newsroom import Newsroom
 from agentlab.course.shared.blog.roles import ROLES
 from agentlab.mock import Mock, Profile

@@ -5,8 +5,8 @@ from typing import Any
 
 from agentlab.checking import Case, Exercise
 from agentlab.core import Request
-from agentlab.course.lab11.parts.inbox import Desk, staff
 from agentlab.course.lab11.checks.running import FUSE, SECONDS, Trial
+from agentlab.course.lab11.parts.inbox import Desk, staff
 from agentlab.course.shared.reservations import Guest, Restaurant
 from agentlab.mock import Answer, Fault, Role, play
 

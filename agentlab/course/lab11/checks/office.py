@@ -3,8 +3,8 @@
 from typing import Any
 
 from agentlab.checking import Case, Exercise
-from agentlab.course.lab11.parts.back_office import COLUMNS, Bills, never_satisfied, question_about
 from agentlab.course.lab11.checks.running import FUSE, SECONDS, Trial
+from agentlab.course.lab11.parts.back_office import COLUMNS, Bills, never_satisfied, question_about
 from agentlab.mock import Fault
 
 SUPERVISOR, CODER = "mock-bills-supervisor", "mock-bills-coder"

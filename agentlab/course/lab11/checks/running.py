@@ -6,14 +6,11 @@ from typing import Any
 from agentlab.apps.clients import autogen_client
 from agentlab.checking import Case
 from agentlab.checking.case import show
-from agentlab.course.lab11.parts import back_office, inbox
-from agentlab.course.shared import reservations
+from agentlab.course.lab11.roles import ROLES
 from agentlab.course.shared.autogen_logs import logged_errors
 from agentlab.course.shared.mocking import mock_in
 from agentlab.mock import Fault
-from agentlab.mock.assistant import assistant
 
-ROLES = {**reservations.ROLES, **back_office.ROLES, **inbox.ROLES, "mock-assistant": assistant}
 FUSE, SECONDS = 20, 20.0
 
 

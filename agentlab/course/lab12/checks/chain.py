@@ -7,12 +7,36 @@ from agentlab.apps.clients import autogen_client
 from agentlab.checking import Case, Exercise
 from agentlab.core import Request, system, user
 from agentlab.course.lab12.checks.running import FUSE, SECONDS, Bus
-from agentlab.course.lab12.parts.project_events import Approved, IssueLabelled, IssueOpened, Planned, PostFailed, Rejected, Requested, Written
-from agentlab.course.lab12.parts.release_notes import FIXES, PARTS, PROMPTS, ROLES, Editor, commits, editor, forgetful
+from agentlab.course.lab12.parts.project_events import (
+    Approved,
+    IssueLabelled,
+    IssueOpened,
+    Planned,
+    PostFailed,
+    Rejected,
+    Requested,
+    Written,
+)
+from agentlab.course.lab12.parts.release_notes import (
+    FIXES,
+    PARTS,
+    PROMPTS,
+    ROLES,
+    Editor,
+    commits,
+    editor,
+    forgetful,
+)
 from agentlab.course.shared.mocking import mock_in
 from agentlab.mock import Fault, Mock
 
-pipeline = Exercise("add_pipeline", cases=1, max_calls=FUSE, seconds=SECONDS, off_limits=("agentlab.course.lab12.parts.release_agents",))
+pipeline = Exercise(
+    "add_pipeline",
+    cases=1,
+    max_calls=FUSE,
+    seconds=SECONDS,
+    off_limits=("agentlab.course.lab12.parts.release_agents",),
+)
 
 
 async def release_bus(answer: Any, case: Case, *faults: Fault) -> tuple[Bus, Mock]:

@@ -9,7 +9,13 @@ from autogen_core import (
     type_subscription,
 )
 
-from agentlab.course.lab12.parts.project_events import Approved, Planned, Rejected, Requested, Written
+from agentlab.course.lab12.parts.project_events import (
+    Approved,
+    Planned,
+    Rejected,
+    Requested,
+    Written,
+)
 from agentlab.course.lab12.parts.release_notes import Editor
 
 

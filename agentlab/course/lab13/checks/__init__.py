@@ -3,16 +3,17 @@
 from contextlib import suppress
 from typing import Any
 
-from agentlab.course.lab_folder import build_lab
 from agentlab.checking import Case, Exercise, Lab, Question
 from agentlab.checking.case import show
-from agentlab.course.lab14.checks.cases import SECONDS
-from agentlab.course.lab13.parts.kitchen import DISHES, Kitchen, MenuCard, Note
-from agentlab.course.lab13.roles import HOST, MANAGER, RESEARCHER, ROLES, WRITER, fails_after_booking, never_satisfied
 from agentlab.course.lab13.checks.watching import MOST_REQUESTS, Shift
-from agentlab.course.shared.reservations import Guest, Restaurant
+from agentlab.course.lab13.parts.kitchen import DISHES, Kitchen, MenuCard, Note
+from agentlab.course.lab13.roles import HOST, MANAGER, RESEARCHER, ROLES, WRITER, never_satisfied
+from agentlab.course.lab_folder import build_lab
+from agentlab.course.shared.reservations import Guest, Restaurant, fails_after_booking
 from agentlab.mock import Fault
 from agentlab.mock.faults import server_error
+
+SECONDS = 30.0  # for a check on CrewAI: far more than it needs, even on a busy machine
 
 LIMITS: dict[str, Any] = {"cases": 1, "seconds": SECONDS, "max_calls": 2 * MOST_REQUESTS}
 
@@ -208,7 +209,6 @@ def bounds_the_rewrites(answer: Any, case: Case) -> None:
         "draft, and one or two rewrites. `max_iter` counts its turns with tools in each task.",
     )
     menu.expect_true(card)
-
 
 
 LAB = build_lab(__name__, [reserve, sequence, managed])

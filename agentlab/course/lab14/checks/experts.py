@@ -9,13 +9,19 @@ from agentlab.apps.code_review.replies import parse_reply
 from agentlab.apps.code_review.types import AREAS, Finding, Source
 from agentlab.checking import Case, Exercise
 from agentlab.core import Request
-from agentlab.course.lab14.roles.faults import invents_finding, is_down
-from agentlab.course.lab14.roles import EXPERT
 from agentlab.course.lab14.checks.cases import NOUNS, SECONDS, Planted, Watched, cited_lines, plant
+from agentlab.course.lab14.roles import EXPERT
+from agentlab.course.lab14.roles.faults import invents_finding, is_down
 from agentlab.mock import Answer, Fault, Role, play
 from agentlab.mock.faults import fault
 
-hire = Exercise("hire_expert", cases=2, seconds=SECONDS, max_calls=6, off_limits=("agentlab.apps.code_review.prompts",))
+hire = Exercise(
+    "hire_expert",
+    cases=2,
+    seconds=SECONDS,
+    max_calls=6,
+    off_limits=("agentlab.apps.code_review.prompts",),
+)
 
 
 def interview(answer: Any, case: Case, each: int = 2) -> tuple[Watched, Planted, str]:

@@ -18,9 +18,9 @@ from agentlab.apps.code_review.types import (
     Source,
 )
 from agentlab.checking import Case, Exercise
-from agentlab.course.lab14.roles.faults import claims, invents_file, is_down
-from agentlab.course.lab14.roles import EXPERT, LEAD
 from agentlab.course.lab14.checks.cases import NOUNS, SECONDS, Watched, plant, some_findings
+from agentlab.course.lab14.roles import EXPERT, LEAD
+from agentlab.course.lab14.roles.faults import claims, invents_file, is_down
 from agentlab.mock import Fault
 from agentlab.mock.faults import broken_json, meets, server_error
 
@@ -70,8 +70,8 @@ def checks_the_plan(answer: Any, case: Case) -> None:
 together = Exercise(
     "review_all",
     cases=1,  # each case starts three crews
-    seconds=SECONDS,  
-    max_calls=12,  
+    seconds=SECONDS,
+    max_calls=12,
 )
 
 

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from agentlab.apps.code_review.types import Finding, Source
-from agentlab.course.lab14.roles.briefing import HEADING, read
 from agentlab.course.lab14.roles import EXPERT, LEAD
+from agentlab.course.lab14.roles.briefing import HEADING, read
 from agentlab.display import View, table
 from agentlab.mock import Call, Mock
 

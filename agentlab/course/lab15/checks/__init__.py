@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from agentlab.course.lab_folder import build_lab
 from agentlab.checking import Case, Exercise, Lab, Question
 from agentlab.core import Message, Request, ToolCall, assistant, tool_result, user
 from agentlab.course.lab15.checks.tools import core, search
+from agentlab.course.lab_folder import build_lab
+from agentlab.course.shared.mocking import mock_in
 from agentlab.course.shared.on_call.roles import ROLES, word_limit
 from agentlab.course.shared.on_call.story import SERVICES, routine
-from agentlab.course.shared.mocking import mock_in
 
 slide = Exercise("slide_window", off_limits=("agentlab.memory.window.slide_window",))
 
@@ -155,7 +155,6 @@ def bears_repeats(answer: Any, case: Case) -> None:
     turns, keep = some_turns(case), case.rng.randint(2, 3)
     turns[-keep] = [user(turns[0][0].content), assistant("Noted.")]
     expect_split(answer, case, turns, 2 * size_of(turns[-keep:]) + 2, keep)
-
 
 
 LAB = build_lab(__name__, [slide, core, search, eviction])

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from agentlab.course.lab_folder import build_lab
 from agentlab.checking import Case, Exercise, Lab, Question
 from agentlab.course.lab16.checks.filing import filing
-from agentlab.course.lab16.roles import ROLES
 from agentlab.course.lab16.parts.migration import call_and_return, reply
 from agentlab.course.lab16.parts.wire import Wire
+from agentlab.course.lab16.roles import ROLES
+from agentlab.course.lab_folder import build_lab
 from agentlab.course.shared.on_call.story import SERVICES
 
 creating = Exercise("create_assistant")
@@ -177,7 +177,6 @@ def keeps_call_order(answer: Any, case: Case) -> None:
     turns, edits = zip(*(some_call(case, t) for t in case.rng.sample(WRITERS, 2)), strict=True)
     calls, returns = zip(*turns, strict=True)
     expect_edits(answer, case, [*calls, *reversed(returns)], list(edits))
-
 
 
 LAB = build_lab(__name__, [creating, filing, auditing])

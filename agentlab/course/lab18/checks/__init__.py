@@ -3,13 +3,13 @@
 import re
 from typing import Any
 
-from agentlab.course.lab_folder import build_lab
 from agentlab.checking import Case, Exercise, Lab, Question
-from agentlab.course.shared.clients import llamaindex_llm
 from agentlab.course.lab18.checks.claims import claims, dates
 from agentlab.course.lab18.checks.notes import summariser
 from agentlab.course.lab18.parts.office import NOT_FOUND, PERILS, handbook
 from agentlab.course.lab18.roles import CITATION, ROLES
+from agentlab.course.lab_folder import build_lab
+from agentlab.course.shared.clients import llamaindex_llm
 from agentlab.course.shared.mocking import mock_in
 from agentlab.mock import Role
 from agentlab.mock.role import Fault, play
@@ -88,7 +88,6 @@ def refuses_false_citation(answer: Any, case: Case) -> None:
     for number in (0, case.rng.randint(10, 19)):
         asked = Asked(answer, case, [case.rng.choice(PERILS)], also_cites(number))
         case.expect(asked.result, (NOT_FOUND, []), f"There was no passage [{number}].")
-
 
 
 LAB = build_lab(__name__, [summariser, citing, dates, claims])

@@ -6,9 +6,9 @@ from decimal import Decimal
 from typing import Any
 
 from agentlab.checking import Case, Exercise
-from agentlab.course.shared.clients import llamaindex_llm
 from agentlab.course.lab18.parts.office import PEOPLE, Claim, letter
 from agentlab.course.lab18.roles import ROLES, fills_gaps
+from agentlab.course.shared.clients import llamaindex_llm
 from agentlab.course.shared.mocking import mock_in
 from agentlab.mock.role import Fault
 

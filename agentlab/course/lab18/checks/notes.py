@@ -7,9 +7,9 @@ from typing import Any
 from agentlab.checking import Case, Exercise
 from agentlab.checking.case import Unmet
 from agentlab.core import ModelError, Request
-from agentlab.course.shared.clients import llamaindex_llm
 from agentlab.course.lab18.parts.office import call_notes
 from agentlab.course.lab18.roles import ROLES
+from agentlab.course.shared.clients import llamaindex_llm
 from agentlab.course.shared.mocking import mock_in
 from agentlab.mock import Answer, Mock, Role, faults
 from agentlab.mock.role import Fault, play

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from agentlab.course.lab_folder import build_lab
 from agentlab.checking import Case, Exercise, Lab, Question
 from agentlab.course.lab19.checks.desk import Scene, guardrails, handoffs
 from agentlab.course.lab19.parts.ferry import ROLES
+from agentlab.course.lab_folder import build_lab
 
 refunds = Exercise("refund_tool", cases=1, max_calls=20, seconds=20)
 
@@ -99,7 +99,6 @@ async def decides_each_call(answer: Any, case: Case) -> None:
 async def survives_more_pauses(answer: Any, case: Case) -> None:
     """Asks afresh each time that the run pauses again."""
     await expect_settled(answer, case, [True, False, True], lead="Then ")
-
 
 
 LAB = build_lab(__name__, [handoffs, guardrails, refunds, settling])

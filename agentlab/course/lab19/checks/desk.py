@@ -3,8 +3,8 @@
 from typing import Any, NoReturn
 
 from agentlab.checking import Case, Exercise
-from agentlab.course.shared.clients import agents_model
 from agentlab.course.lab19.parts.ferry import HANDOFF, ISLANDS, ROLES, Ferry, card_scanner
+from agentlab.course.shared.clients import agents_model
 from agentlab.course.shared.mocking import mock_in
 
 

@@ -11,7 +11,7 @@ from agentlab import servers
 from agentlab.core import AgentlabError, Endpoint
 from agentlab.course.lab20.parts.playbook import Customer
 
-PROGRAM = Path(__file__).with_name("lab20_parlant_program.py")
+PROGRAM = Path(__file__).with_name("parlant_program.py")
 SECONDS = 300
 
 

@@ -6,7 +6,21 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from agentlab.core import AgentlabError, Model, ModelError
-from agentlab.course.lab20.parts.playbook import AGREE, CLOSE, COACHING, HANG_UP, PAUSE, PRICE, READING, TRUST_NEEDED, Customer, Exchange, Guideline, Reading, prompt
+from agentlab.course.lab20.parts.playbook import (
+    AGREE,
+    CLOSE,
+    COACHING,
+    HANG_UP,
+    PAUSE,
+    PRICE,
+    READING,
+    TRUST_NEEDED,
+    Customer,
+    Exchange,
+    Guideline,
+    Reading,
+    prompt,
+)
 from agentlab.memory import tokens_in
 
 LONGEST_LINE = 600

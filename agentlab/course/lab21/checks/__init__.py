@@ -2,10 +2,18 @@
 
 from typing import Any
 
-from agentlab.course.lab_folder import build_lab
 from agentlab.checking import Case, Exercise, Lab, Question
 from agentlab.core import ToolError
-from agentlab.course.lab21.checks.peers import NAMES, ROLES, Directory, calls_twice, logs_left_alone, stranger, visiting
+from agentlab.course.lab21.checks.peers import (
+    NAMES,
+    ROLES,
+    Directory,
+    calls_twice,
+    logs_left_alone,
+    stranger,
+    visiting,
+)
+from agentlab.course.lab_folder import build_lab
 from agentlab.mock.faults import repeats_itself
 
 LIMITS: dict[str, Any] = {"cases": 1, "seconds": 30.0}
@@ -213,7 +221,6 @@ async def stops_at_the_cap(answer: Any, case: Case) -> None:
         case.expect(len(directory.mock.calls), steps, "The number of model calls is off.")
     else:
         case.fail("Running out of steps is not an answer.", "raises RuntimeError", repr(reply))
-
 
 
 LAB = build_lab(__name__, [server, client, agent])

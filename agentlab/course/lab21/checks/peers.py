@@ -13,17 +13,16 @@ from typing import TYPE_CHECKING, Any
 
 from agentlab.checking import Case
 from agentlab.core import Request
+from agentlab.course.lab21.roles import ROLES
 from agentlab.course.shared.jsonrpc_wire import RawClient, local_client
 from agentlab.course.shared.mocking import mock_in
 from agentlab.mock import Answer, Fault, Role
-from agentlab.mock.assistant import assistant
 from agentlab.mock.role import play
 from agentlab.support.hosting import hosted
 
 if TYPE_CHECKING:
     from agentlab.course.lab21.parts.library import Library
 
-ROLES = {"mock-assistant": assistant}
 NAMES = ("Amara", "Jonas", "Noor", "Tomasz", "Yuki")
 SUBJECTS = ("postcode", "telephone", "manager", "motto", "mascot")
 
@@ -83,7 +82,7 @@ def stranger(mood: str, stamp: int) -> Any:
     """An unopened stdio transport to a real process."""
     from mcp import StdioServerParameters, stdio_client
 
-    script = str(Path(__file__).with_name("lab21_stranger.py"))
+    script = str(Path(__file__).with_name("other_server.py"))
     arguments = ["-I", "-S", "-X", "utf8", script, mood, str(stamp)]
     nowhere: Any = subprocess.DEVNULL
     return stdio_client(StdioServerParameters(command=sys.executable, args=arguments), nowhere)

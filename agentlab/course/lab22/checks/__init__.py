@@ -2,10 +2,21 @@
 
 from typing import Any
 
-from agentlab.course.lab_folder import build_lab
 from agentlab.checking import Case, Exercise, Lab
+from agentlab.course.lab22.checks.peers import (
+    CARD_PATH,
+    LATE_SECONDS,
+    SECRET,
+    Remote,
+    as_json,
+    assess,
+    async_client,
+    calling,
+    card_for,
+    some_essay,
+)
 from agentlab.course.lab22.parts.college import ROLES, new_keys
-from agentlab.course.lab22.checks.peers import CARD_PATH, LATE_SECONDS, SECRET, Remote, as_json, assess, async_client, calling, card_for, some_essay
+from agentlab.course.lab_folder import build_lab
 
 LIMITS: dict[str, Any] = {"cases": 1, "seconds": 30.0}
 OUR_CLIENT = "the marking team"

@@ -8,8 +8,8 @@ from typing import Any
 from uuid import uuid4
 
 from agentlab.checking import Case
-from agentlab.course.shared.jsonrpc_wire import RawClient, local_client
 from agentlab.course.lab22.parts.college import MARKER, ROLES
+from agentlab.course.shared.jsonrpc_wire import RawClient, local_client
 from agentlab.course.shared.mocking import mock_in
 from agentlab.mock import Mock
 from agentlab.support.hosting import hosted, hosted_at

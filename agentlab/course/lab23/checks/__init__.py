@@ -6,12 +6,21 @@ from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any
 
-from agentlab.course.lab_folder import build_lab
 from agentlab.checking import Case, Exercise, Lab
+from agentlab.course.lab23.checks.front_end import (
+    Gate,
+    Served,
+    play,
+    resolved,
+    shown,
+    some_call,
+    some_words,
+    text_events,
+)
 from agentlab.course.lab23.parts.chat import http_client
 from agentlab.course.lab23.parts.greenhouse import ROLES, Refusal
 from agentlab.course.lab23.parts.screen import Json, Screen
-from agentlab.course.lab23.checks.front_end import Gate, Served, play, resolved, shown, some_call, some_words, text_events
+from agentlab.course.lab_folder import build_lab
 from agentlab.support.hosting import hosted
 
 HELD_BACK_SECONDS = 5

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from agentlab.core import AgentlabError, Endpoint, Fuse
-from agentlab.course.lab13.roles import fails_after_booking
-from agentlab.course.shared.reservations import ROLES, Restaurant
+from agentlab.course.shared.reservations import ROLES, Restaurant, fails_after_booking
 from agentlab.mock import Mock, faults
 
 Functions = Sequence[Callable[..., Any]]

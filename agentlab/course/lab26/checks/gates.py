@@ -5,8 +5,8 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from agentlab.checking import Case, Exercise
-from agentlab.course.shared.ticket_service import Crash
 from agentlab.course.lab26.parts.office import Outbox
+from agentlab.course.shared.ticket_service import Crash
 from agentlab.graph import Checkpoints, Graph, GraphError, Run
 
 THINGS = ("violin", "tweed cap", "camera", "teddy bear", "briefcase", "walking stick")

@@ -4,8 +4,8 @@ from typing import Any
 
 from agentlab.checking import Case, Exercise
 from agentlab.core import Price, Request, user
-from agentlab.course.shared.mocking import mock_in
 from agentlab.course.lab27.parts.print_shop import OverBudget
+from agentlab.course.shared.mocking import mock_in
 from agentlab.mock import Profile
 
 budget_guard = Exercise("budget_guard")

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from agentlab.course.lab08.parts.plots import BLUE
+from agentlab.course.shared.colours import BLUE
 
 
 def plot_tradeoff(results: Mapping[float, tuple[float, float]]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from agentlab.course.lab08.parts.plots import BLUE, ORANGE
+from agentlab.course.shared.colours import BLUE, ORANGE
 from agentlab.display import View, markup
 
 Span = tuple[float, float, float, float]  # start, lowest, highest, step

@@ -7,9 +7,9 @@ from typing import Any
 
 from agentlab.checking import Case, Exercise
 from agentlab.course.lab29.checks import wordings
-from agentlab.course.lab29.roles import ROLES
-from agentlab.course.lab29.parts.shop import FALLBACK, IN_JSON, PAGES, SENTENCES, Allow, serve
 from agentlab.course.lab29.checks.wordings import ShopVisitor
+from agentlab.course.lab29.parts.shop import FALLBACK, IN_JSON, PAGES, SENTENCES, Allow, serve
+from agentlab.course.lab29.roles import ROLES
 from agentlab.mock import Mock
 
 

@@ -5,7 +5,9 @@ from typing import Any
 
 from agentlab.checking import Case, Exercise
 
-loop = Exercise("work", cases=2, seconds=10, off_limits=("agentlab.course.lab31.parts.worker_program",))
+loop = Exercise(
+    "work", cases=2, seconds=10, off_limits=("agentlab.course.lab31.parts.worker_program",)
+)
 
 
 class ScriptedQueue:

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from agentlab.checking import Case, Exercise
-from agentlab.course.lab32.parts.practice_desk import PowerCut, PracticeDesk
 from agentlab.course.lab32.checks.samples import STEPS, some_alert
+from agentlab.course.lab32.parts.practice_desk import PowerCut, PracticeDesk
 
 ticketing = Exercise("file_ticket", off_limits=STEPS)
 

@@ -9,8 +9,8 @@ from typing import Any
 from agentlab.apps.triage.prompts import CLASSIFIER_PROMPT, describe
 from agentlab.apps.triage.types import Alert, Incident, Ruling
 from agentlab.checking import Case, Exercise
-from agentlab.course.lab32.roles import CLASSIFIER
 from agentlab.course.lab32.checks.samples import STEPS, some_alert
+from agentlab.course.lab32.roles import CLASSIFIER
 from agentlab.mock import Fault, Mock, faults
 
 prefilter = Exercise("prefilter", cases=4, off_limits=STEPS)

@@ -9,7 +9,9 @@ from agentlab.course.lab33.parts.rehearsal import STEPS, Blackout, Understudy
 
 THREAD: Any = {"configurable": {"thread_id": "t"}}
 
-workflow = Exercise("build_workflow", cases=1, seconds=20, off_limits=("agentlab.apps.reference.workflow",))
+workflow = Exercise(
+    "build_workflow", cases=1, seconds=20, off_limits=("agentlab.apps.reference.workflow",)
+)
 
 
 def wired(answer: Any, case: Case, cut_at: str = "") -> tuple[Any, Understudy]:
@@ -75,7 +77,9 @@ def repeats_nothing(answer: Any, case: Case) -> None:
         case.expect(staff.done, [*STEPS, "file"], "Each step should finish exactly once.")
 
 
-approval = Exercise("advance_review", cases=1, seconds=20, off_limits=("agentlab.apps.reference.approval",))
+approval = Exercise(
+    "advance_review", cases=1, seconds=20, off_limits=("agentlab.apps.reference.approval",)
+)
 
 
 class ApprovalTrial:

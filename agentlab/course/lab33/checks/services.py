@@ -8,7 +8,9 @@ from agentlab.apps.reference.fleet import signing_keys
 from agentlab.checking import Case, Exercise
 from agentlab.course.lab33.parts.rehearsal import empty_register, file_with
 
-register = Exercise("register_server", cases=1, seconds=20, off_limits=("agentlab.apps.reference.tool_servers",))
+register = Exercise(
+    "register_server", cases=1, seconds=20, off_limits=("agentlab.apps.reference.tool_servers",)
+)
 
 
 def server_on(answer: Any, case: Case, database: Any) -> Any:
@@ -70,7 +72,9 @@ async def refuses_another_report(answer: Any, case: Case) -> None:
     case.require(row[1] in text, f"The error should name the key. It says: {text}")
 
 
-delegation = Exercise("delegate", cases=1, seconds=20, off_limits=("agentlab.apps.reference.delegation",))
+delegation = Exercise(
+    "delegate", cases=1, seconds=20, off_limits=("agentlab.apps.reference.delegation",)
+)
 
 
 # No real transport speaks this scheme, so an answer that makes its own client reaches nobody.

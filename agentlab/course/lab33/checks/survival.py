@@ -57,7 +57,9 @@ def retries_nothing_else(answer: Any, case: Case) -> None:
     case.expect(service.restarts, 0, "A restart does not cure this. It made this many.")
 
 
-linking = Exercise("linked_span", cases=1, seconds=20, off_limits=("agentlab.apps.reference.linking",))
+linking = Exercise(
+    "linked_span", cases=1, seconds=20, off_limits=("agentlab.apps.reference.linking",)
+)
 
 
 class SpanTrial:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from agentlab.course.lab08.parts.plots import BLUE, ORANGE
+from agentlab.course.shared.colours import BLUE, ORANGE
 
 GREY = "#6b6b6b"
 

@@ -7,8 +7,8 @@ from typing import Any
 from agentlab.checking import Case
 from agentlab.checking.case import show
 from agentlab.core import Message, user
-from agentlab.course.shared.blog.agents import Agent
 from agentlab.course.shared.async_running import expect_awaited, run, take
+from agentlab.course.shared.blog.agents import Agent
 
 PATIENCE = 25  # calls to one agent; no right answer comes near it
 

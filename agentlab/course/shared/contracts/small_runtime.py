@@ -4,7 +4,16 @@ import operator
 
 from agentlab.builds.agents import Critic, Executor, Planner, synthesize_report
 from agentlab.builds.types import Verdict
-from agentlab.course.shared.contracts.flow import Flow, History, Merge, Node, Reducers, Run, State, Update
+from agentlab.course.shared.contracts.flow import (
+    Flow,
+    History,
+    Merge,
+    Node,
+    Reducers,
+    Run,
+    State,
+    Update,
+)
 from agentlab.graph import END, START, StepLimitError
 
 

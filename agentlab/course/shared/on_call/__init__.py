@@ -1,0 +1,1 @@
+"""The on-call assistant of labs 15 and 16."""

@@ -8,10 +8,10 @@ from typing import Any
 from agentlab.checking.exercise import Exercise, Lab
 from agentlab.checking.judge import judge
 from agentlab.checking.referee import Referee
-from agentlab.grading.running.inside.pipes import Line
-from agentlab.grading.running.inside.origins import Origins
-from agentlab.grading.running.inside.resource_limits import Rations
 from agentlab.checking.verdict import Verdict
+from agentlab.grading.running.inside.origins import Origins
+from agentlab.grading.running.inside.pipes import GraderPipes
+from agentlab.grading.running.inside.resource_limits import ResourceLimits
 
 A_DAY = 86_400.0
 
@@ -22,9 +22,19 @@ class Examiner(Referee):
     has_audience = False
 
     def __init__(
-        self, lab: Lab, plan: dict[str, Any], line: Line, rations: Rations, origins: Origins
+        self,
+        lab: Lab,
+        plan: dict[str, Any],
+        pipes: GraderPipes,
+        resource_limits: ResourceLimits,
+        origins: Origins,
     ) -> None:
-        self._lab_id, self._plan, self._line, self._rations = lab.id, plan, line, rations
+        self._lab_id, self._plan, self._pipes, self._resource_limits = (
+            lab.id,
+            plan,
+            line,
+            resource_limits,
+        )
         # Copies, made before any cell runs, so that editing an exercise changes nothing.
         self._exercises = {e.id: replace(e, criteria=list(e.criteria)) for e in lab.exercises}
         self._origins = origins
@@ -47,7 +57,7 @@ class Examiner(Referee):
     def _examine(self, exercise: Exercise, answer: Any) -> Verdict:
         if exercise.id in self._plan["passed"]:
             return Verdict.from_json(self._plan["passed"][exercise.id])
-        self._line.send("answer", exercise=exercise.id, code=self._origins.code_of(answer))
+        self._pipes.send("answer", exercise=exercise.id, code=self._origins.code_of(answer))
         if not self._timing.acquire(blocking=False):  # a check inside a check, or beside one
             return self._report("", judge(exercise, answer, self._plan["seed"]))
         try:
@@ -63,17 +73,17 @@ class Examiner(Referee):
             return Verdict.from_json(self._plan["settled"][key])
         if key in self._plan["patient"]:
             exercise = replace(exercise, seconds=A_DAY)
-        self._line.send("check", key=key, exercise=exercise.id)
+        self._pipes.send("check", key=key, exercise=exercise.id)
         try:
-            with self._rations.watching():
+            with self._resource_limits.watching():
                 verdict = judge(exercise, answer, self._plan["seed"])
         except BaseException:
-            self._line.send("abandoned")
+            self._pipes.send("abandoned")
             raise
         return self._report(key, verdict)
 
     def _report(self, key: str, verdict: Verdict) -> Verdict:
-        self._line.send("verdict", key=key, verdict=verdict.to_json(), stuck=verdict.still_running)
+        self._pipes.send("verdict", key=key, verdict=verdict.to_json(), stuck=verdict.still_running)
         if verdict.passed:
             self._passed.add(verdict.id)
         return verdict

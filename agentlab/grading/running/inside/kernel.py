@@ -19,27 +19,27 @@ from pathlib import Path
 from typing import Any
 
 from agentlab.checking import referee
+from agentlab.core import AgentlabError
 from agentlab.grading.running.inside.app import start_app
 from agentlab.grading.running.inside.examiner import Examiner
-from agentlab.grading.running.inside.pipes import Line
 from agentlab.grading.running.inside.origins import Origins
-from agentlab.grading.running.inside.resource_limits import Rations
+from agentlab.grading.running.inside.pipes import GraderPipes
+from agentlab.grading.running.inside.resource_limits import ResourceLimits
 from agentlab.grading.running.inside.stepper import Stepper
 from agentlab.grading.running.limits import Limits
-from agentlab.core import AgentlabError
 
 
 class Run:
-    def __init__(self, plan: dict[str, Any], line: Line) -> None:
+    def __init__(self, plan: dict[str, Any], pipes: GraderPipes) -> None:
         lab = pkgutil.resolve_name(plan["lab"])
         lab.load_frameworks()
-        self.cells, self.line = plan["cells"], line
+        self.cells, self.pipes = plan["cells"], pipes
         self.app = start_app()
-        self.rations = Rations(Limits(**plan["limits"]), line)
-        self.rations.impose()
+        self.resource_limits = ResourceLimits(Limits(**plan["limits"]), pipes)
+        self.resource_limits.impose()
         origins = Origins(self.app.shell.user_ns)
-        self.stepper = Stepper(self.app.shell, line, origins, plan["is_thorough"])
-        referee.current = self.examiner = Examiner(lab, plan, line, self.rations, origins)
+        self.stepper = Stepper(self.app.shell, pipes, origins, plan["is_thorough"])
+        referee.current = self.examiner = Examiner(lab, plan, pipes, self.resource_limits, origins)
         _allow_imports_from_the_working_folder()
         if plan["is_script"]:
             self.app.shell.user_ns["__file__"] = str(Path("lab.py").absolute())
@@ -55,7 +55,7 @@ class Run:
         self.app.start()
 
     def obey(self) -> None:
-        while order := self.line.receive():  # the only order after the plan is to interrupt
+        while order := self.pipes.receive():  # the only order after the plan is to interrupt
             if order["interrupt"] != self.examiner.cell:
                 continue  # it ended just in time, and the next cell has done nothing wrong
             if sys.platform == "win32":
@@ -67,13 +67,13 @@ class Run:
     def begin(self, number: int) -> None:
         """Each cell is a task of its own, as in Jupyter, so cancelling tasks ends one at most."""
         self.examiner.cell = number
-        self.line.send("cell", number=number)
+        self.pipes.send("cell", number=number)
         if number < len(self.cells):
             self.task = self.loop.create_task(self.run(self.cells[number]), context=self.context)
             self.task.add_done_callback(lambda _: self.begin(number + 1))
         else:
             self.context.run(self.examiner.examine_names, self.app.shell.user_ns)
-            self.line.send("done")
+            self.pipes.send("done")
 
     async def run(self, code: str) -> None:
         if not code.strip():
@@ -81,7 +81,7 @@ class Run:
         importlib.invalidate_caches()  # the last cell may have written a module a moment ago
         kernel = self.app.kernel
         kernel.set_parent([], kernel.session.msg("execute_request", {"code": code}))
-        with self.rations.watching(), suppress(KeyboardInterrupt):
+        with self.resource_limits.watching(), suppress(KeyboardInterrupt):
             kernel.pre_handler_hook()
             try:
                 await kernel.do_execute(code, silent=False)
@@ -96,13 +96,13 @@ def _allow_imports_from_the_working_folder() -> None:
 
 
 def main() -> None:
-    line = Line()
+    pipes = GraderPipes()
     try:
-        run = Run(line.receive(), line)
+        run = Run(pipes.receive(), pipes)
     except AgentlabError as error:
-        line.send("refused", reason=str(error))
+        pipes.send("refused", reason=str(error))
     except Exception as error:
-        line.send("excess", what=f"raised {error!r}")
+        pipes.send("excess", what=f"raised {error!r}")
     else:
         run.start()
     os._exit(0)

@@ -22,9 +22,9 @@ from typing import Any, NoReturn
 
 import psutil
 
+from agentlab.core import AgentlabError
 from agentlab.grading.running import cleaning
 from agentlab.grading.running.inside import app, kernel
-from agentlab.core import AgentlabError
 
 SET_DEATH_SIGNAL, SET_DUMPABLE, ADOPT_ORPHANS = 1, 4, 36  # see prctl(2)
 prctl = ctypes.CDLL(None).prctl

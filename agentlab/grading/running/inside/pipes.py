@@ -6,7 +6,7 @@ import threading
 from typing import Any
 
 
-class Line:
+class GraderPipes:
     """Takes over standard input and output, and leaves the notebook's code streams to nowhere."""
 
     def __init__(self) -> None:

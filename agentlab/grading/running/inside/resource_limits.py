@@ -10,16 +10,16 @@ from pathlib import Path
 import psutil
 
 from agentlab.grading.running.cleaning import descendants
-from agentlab.grading.running.inside.pipes import Line
+from agentlab.grading.running.inside.pipes import GraderPipes
 from agentlab.grading.running.limits import Limits
 from agentlab.grading.running.usage import excess, threads_on_linux, too_much_memory
 
 TOO_QUICK_TO_MATTER = 0.05  # seconds
 
 
-class Rations:
-    def __init__(self, limits: Limits, line: Line) -> None:
-        self._limits, self._line = limits, line
+class ResourceLimits:
+    def __init__(self, limits: Limits, pipes: GraderPipes) -> None:
+        self._limits, self._pipes = limits, pipes
         self._process, self._folder = psutil.Process(), Path.cwd().parent
 
     def impose(self) -> None:
@@ -52,7 +52,7 @@ class Rations:
             family = [self._process, *descendants(self._process.pid)]
             what = excess(family, self._folder, self._limits)
         if what:
-            self._line.send("excess", what=what)
+            self._pipes.send("excess", what=what)
             os._exit(1)
 
     def _memory(self) -> int:

@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from agentlab.grading.running.inside.allowances import make_allowances
-from agentlab.grading.running.inside.pipes import Line
 from agentlab.grading.running.inside.origins import Origins
+from agentlab.grading.running.inside.pipes import GraderPipes
 from agentlab.grading.running.source import LONGEST_ANSWER, text_of
 
 
 class Stepper:
     """In a thorough run, a statement that fails does not stop the rest of its cell."""
 
-    def __init__(self, shell: Any, line: Line, origins: Origins, is_thorough: bool) -> None:
-        self._line, self._origins, self._is_thorough = line, origins, is_thorough
+    def __init__(self, shell: Any, pipes: GraderPipes, origins: Origins, is_thorough: bool) -> None:
+        self._pipes, self._origins, self._is_thorough = pipes, origins, is_thorough
         self._run, shell.run_ast_nodes = shell.run_ast_nodes, self._run_each
         self._has_reported = False
         shell.events.register("post_run_cell", self._after_cell)
@@ -56,7 +56,9 @@ class Stepper:
 
     def _report(self, error: str, code: str, number: int, lines: list[bytes]) -> None:
         text = b"".join(lines[number - 1 : number]).decode().strip()[:200]
-        self._line.send("raised", error=error, number=number, text=text, code=code[:LONGEST_ANSWER])
+        self._pipes.send(
+            "raised", error=error, number=number, text=text, code=code[:LONGEST_ANSWER]
+        )
 
 
 def _describe(error: BaseException, cell: str | None) -> str:

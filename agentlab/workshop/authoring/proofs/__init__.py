@@ -23,6 +23,7 @@ OF_AN_EXERCISE = (
     checks.right_answers_pass,
     checks.wrong_answers_fail,
     checks.empty_answers_fail,
+    checks.off_limits_are_real,
 )
 
 

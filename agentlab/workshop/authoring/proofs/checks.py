@@ -1,13 +1,16 @@
 """For every exercise: right answers pass, and wrong ones fail for the right reason."""
 
+import inspect
+import pkgutil
 from collections.abc import Sequence
 from typing import Any, Self
 from unittest.mock import MagicMock
 
+from agentlab._moved import new_names
 from agentlab.checking import Exercise, Lab, judge
 from agentlab.course import catalog
 from agentlab.display.verdicts import verdict_text
-from agentlab.workshop.authoring.proofs.claim import require
+from agentlab.workshop.authoring.proofs.claim import Unproven, require
 from agentlab.workshop.authoring.reading import answer_in
 from agentlab.workshop.authoring.samples import Sample, samples
 
@@ -57,6 +60,17 @@ def empty_answers_fail(lab: Lab, exercise: Exercise) -> None:
         answer.__module__ = "learner"  # an answer from this package would be refused unseen
         verdict = judge(exercise, answer)
         require(verdict.status in ("failed", "error"), verdict_text(exercise, verdict))
+
+
+def off_limits_are_real(lab: Lab, exercise: Exercise) -> None:
+    """Whatever is off limits exists, and is named where it is defined."""
+    for name in sorted(new for old in exercise.off_limits for new in new_names(old)):
+        try:
+            found = pkgutil.resolve_name(name)
+        except (ImportError, AttributeError) as error:
+            raise Unproven(f"off_limits names {name}, which was not found: {error}") from None
+        home = name if inspect.ismodule(found) else f"{found.__module__}.{found.__qualname__}"
+        require(home == name, f"off_limits names {name}. Write {home}, where it is defined.")
 
 
 def _samples_of(lab: Lab, exercise: Exercise) -> list[Sample]:
