@@ -62,6 +62,8 @@ STATEMENT = re.compile(
     r"(?i)^(?:\w+[,!] )?(?:i|my|our|we|remember|call me)\b(?! (?:need|want|would|wonder)\b|['’]d)"
     r"|^(?:the \w+|\w+)(?: \w+)? (?:is|are|was|has|have)\b"
 )
+# The words of a system prompt that gives no job, such as AutoGen's default.
+USUAL_PROMPT = "helpful AI assistant solve tasks using tools reply TERMINATE when completed"
 MOST_QUESTIONS = 5
 
 
@@ -115,12 +117,17 @@ def _converse(request: Request) -> str:
     rest = [part for part in said if not GREETING.match(part) or STATEMENT.match(part)]
     only_tells = rest and all(_is_statement(part) or directives_in(part) for part in rest)
     if only_tells and (any(map(_is_statement, rest)) or not unfollowed(prompt, DIRECTIVE)):
-        return "Noted."
+        return _acknowledge(request, "Noted.")
     if left := unfollowed(prompt, GREETING, SMALL_TALK, DIRECTIVE):
         return refusal(f"I cannot help with that. {not_followed(left)}", can=SKILLS)
     if re.match(r"(?i)\W*thank", prompt):
-        return "You are welcome."
+        return _acknowledge(request, "You are welcome.")
     return "Noted." if DIRECTIVE.search(prompt) else f"Hello! {ABOUT}"
+
+
+def _acknowledge(request: Request, reply: str) -> str:
+    """A system prompt may have made the message a text to work on, such as one to classify."""
+    return reply + caveat(unfollowed(" ".join(_system_prompts(request)), DIRECTIVE, USUAL_PROMPT))
 
 
 def _is_statement(sentence: str) -> bool:
@@ -153,9 +160,12 @@ def _topic(question: str) -> str:
     return " ".join(clause for clause in clauses if not directives_in(clause)) or question
 
 
+def _system_prompts(request: Request) -> list[str]:
+    return [m.content for m in request.messages if m.role == "system" and m.name != CONTEXT]
+
+
 def _is_summary_job(request: Request) -> bool:
-    prompts = (m.content for m in request.messages if m.role == "system" and m.name != CONTEXT)
-    return any(map(ASKS_SUMMARY.search, prompts))
+    return any(map(ASKS_SUMMARY.search, _system_prompts(request)))
 
 
 def _summary(request: Request, prompt: str) -> str:

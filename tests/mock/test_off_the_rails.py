@@ -269,6 +269,9 @@ BLOG_TASK = replace(BEES, questions=("Is honey safe for babies?",)).task
     [
         ("assistant", ["Summarise this in French, in 3 words: A cat sat. It slept."], "French"),
         ("assistant", [system("Talk like a pirate."), "I'm Ada. What is my name?"], "pirate"),
+        ("assistant", [system("Classify it. Use one word."), "The box was crushed."], "Classify"),
+        ("assistant", [system("You are a proofreader."), "I has two cat."], "proofreader"),
+        ("assistant", [system("Put it into FRENCH."), "Thank you!"], "FRENCH"),
         ("assistant", ["I'm Ada. What is my name? Write a poem."], "poem"),
         ("assistant", [crew_task("Plan a trip.", "It rains.")], "trip"),
         ("recruiter", [f"Write 2 questions in French, JSON only.{JOB}"], "French"),
@@ -284,6 +287,10 @@ BLOG_TASK = replace(BEES, questions=("Is honey safe for babies?",)).task
 def test_what_a_reply_leaves_out_is_named(role, messages, word):
     reply = ask(role, *messages).text
     assert f'"{word}"' in reply and REAL_MODEL in reply and "Current Task" not in reply
+
+
+def test_a_system_prompt_with_no_job_leaves_nothing_out():
+    assert ask("assistant", system("You are a helpful assistant."), "I'm Ada.").text == "Noted."
 
 
 def test_a_commit_with_no_known_prefix_is_not_dropped():
