@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterable, Iterator
 from typing import Any
+from unicodedata import normalize
 
 from agentlab.core.wire import Json
 
@@ -21,6 +22,8 @@ def difference_from_nearest(request: Json, recorded: Iterable[Json]) -> str:
     lines = ["The most similar request on it differs in:"]
     for place in places[:MOST_SHOWN]:
         old, new = (values.get(place, "(nothing)") for values in (nearest, sent))
+        if normalize("NFKC", old) == normalize("NFKC", new):  # they look alike, so show the codes
+            old, new = (text.encode("ascii", "backslashreplace").decode() for text in (old, new))
         start = max(0, _shared(old, new) - BEFORE)
         lines += [f"  {place}", f"    tape: {_part(old, start)}", f"    sent: {_part(new, start)}"]
     if len(places) > MOST_SHOWN:

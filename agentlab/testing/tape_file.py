@@ -41,8 +41,9 @@ def read(path: Path) -> tuple[list[Json], bool]:
                 _check(entry)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             is_json = not isinstance(error, json.JSONDecodeError)
-            # Only the brace that closes an exchange stands at the start of a line.
-            if entries and not is_json and text[position] == "{" and "\n}" not in text[position:]:
+            # As recorded, an exchange's own two braces each have a line to themselves.
+            is_cut = text[position : position + 2].strip() == "{" and "\n}" not in text[position:]
+            if entries and not is_json and is_cut:
                 logging.getLogger("agentlab").warning(
                     "%s ends in the middle of an exchange, which is left out.", path
                 )
@@ -98,5 +99,5 @@ def _check(entry: Any) -> None:
 
 def _not_a_tape(path: Path) -> AgentlabError:
     return AgentlabError(
-        f"{path} is not a tape: it does not start with {HEADER}. Name another file."
+        f"{path} is not a tape: it does not start with {json.dumps(HEADER)}. Name another file."
     )

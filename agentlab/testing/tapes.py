@@ -91,7 +91,7 @@ class Replay(JsonModel):
             difference = difference_from_nearest(request, map(json.loads, self._responses))
             raise ModelError(
                 f"This request is not on the tape {self.path.name}. If you meant to change it, "
-                f"record the tape again. {difference}",
+                f"record the tape again.\n{difference}",
                 code="not_on_tape",
             )
         with self._lock:

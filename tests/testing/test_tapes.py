@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agentlab.core import AgentlabError, ModelError, ToolSpec, user
-from agentlab.testing import Mock, Recorder, Replay, call, replies, script
+from agentlab.testing import Mock, Recorder, Replay, call, replies, script, tape_file
 from tests.providers.stand_ins import gemini, standing_in
 
 KEY = "sk-made-up-for-this-test"
@@ -85,6 +85,22 @@ def test_a_recording_that_ends_anywhere_keeps_its_whole_exchanges(tape, caplog):
     assert "middle of an exchange" in caplog.text
     recorder(tape).ask("fourth")
     assert Replay(tape).ask("fourth") == "FOURTH"
+
+
+def test_damage_to_a_tape_with_one_exchange_a_line_is_not_taken_for_its_end(tape):
+    lines = [json.dumps(entry) for entry in (tape_file.HEADER, *tape_file.read(tape)[0])]
+    tape.write_text("\n".join(lines))
+    assert Replay(tape).count == 2
+    tape.write_text("\n".join([lines[0], lines[1][:-1] + ",}", lines[2]]))
+    with pytest.raises(AgentlabError, match="damaged at line 2"):
+        recorder(tape)
+
+
+@pytest.mark.parametrize(("sent", "code"), [("Zoe\u0308 B", "u0308"), ("Zoë\xa0B", "xa0")])
+def test_a_difference_that_cannot_be_seen_is_spelled_out(tape, sent, code):
+    recorder(tape).ask("Zoë B")
+    with pytest.raises(ModelError, match=code):
+        Replay(tape).ask(sent)
 
 
 @pytest.mark.parametrize(
