@@ -12,7 +12,10 @@ from agentlab.display import View, markup
 
 SPEAKERS = {"user": "you", "assistant": "agent", "tool": "result"}
 # A fixed height keeps the buttons still, and the reversed column keeps the newest line in view.
-PANE = "height:20em;overflow:auto;display:flex;flex-direction:column-reverse"
+PANE = (
+    "height:20em;overflow:auto;display:flex;flex-direction:column-reverse;"
+    "box-sizing:border-box;max-width:62em;padding:4px 8px;border:1px solid #8886"
+)
 
 
 def picture(chat: Chat) -> View:
