@@ -21,7 +21,7 @@ from playwright.sync_api import sync_playwright
 
 from agentlab.checking.verdict import Outcome, Verdict
 from agentlab.course import catalog
-from agentlab.session.classroom.membership import Membership
+from agentlab.session.classroom.board_client import BoardClient
 from agentlab.session.progress import MARKER, Progress
 from agentlab.workshop.board.store import BoardStore
 from tests.board.room import board_process
@@ -47,18 +47,18 @@ WATCH = """() => {
 
 def join(folder, board, number):
     (folder / str(number) / MARKER).mkdir(parents=True)
-    membership = Membership(Progress(folder / str(number)))
-    membership.join(board.address, board.code, f"Learner {number}")
-    return membership
+    client = BoardClient(Progress(folder / str(number)))
+    client.join(board.address, board.code, f"Learner {number}")
+    return client
 
 
-def work(memberships, rounds):
+def work(clients, rounds):
     """Return when each check was made."""
     made, began = {}, time.monotonic()
 
     def check(number, round_):
         made[f"Learner {number}/{round_ + 1}"] = time.time()
-        memberships[number].report_check(LAB.id, FAILED)
+        clients[number].report_check(LAB.id, FAILED)
 
     with ThreadPoolExecutor(32) as pool:  # one learner's disk must not hold up the next
         for turn in range(rounds * LEARNERS):
@@ -86,16 +86,16 @@ def main():
         server, memory, stop = psutil.Process(board.pid), [], threading.Event()
         sampler = threading.Thread(target=sample_memory, args=(server, memory, stop), daemon=True)
         sampler.start()
-        memberships = [join(Path(scratch), board, number) for number in range(LEARNERS)]
+        clients = [join(Path(scratch), board, number) for number in range(LEARNERS)]
         page = browser.new_page()
         page.goto(board.page)
         page.get_by_label("Lab", exact=True).select_option(LAB.id)
         page.evaluate(WATCH)
         cpu = sum(server.cpu_times()[:2])
-        made = work(memberships, rounds)
+        made = work(clients, rounds)
         cpu = sum(server.cpu_times()[:2]) - cpu
-        for membership in memberships:
-            membership.sender.wait(30)
+        for client in clients:
+            client.sender.wait(30)
         page.wait_for_timeout(5000)
         shown = page.evaluate("shown")
         stop.set()

@@ -10,7 +10,7 @@ from agentlab.core import AgentlabError
 from agentlab.support.words import printable
 
 if TYPE_CHECKING:
-    from agentlab.session.classroom.membership import Membership
+    from agentlab.session.classroom.board_client import BoardClient
 
 USAGE = 'agentlab join ADDRESS CODE --name "Your name"'
 
@@ -19,7 +19,7 @@ def command(
     address: Annotated[str | None, typer.Argument(help="As on the projector.")] = None,
     code: Annotated[str | None, typer.Argument(help="As on the projector.")] = None,
     name: Annotated[
-        str | None, typer.Option(help="What the instructor sees. Add your membership, to be found.")
+        str | None, typer.Option(help="What the instructor sees. Add your client, to be found.")
     ] = None,
     earlier: Annotated[
         bool, typer.Option(help="Also send the status of the exercises that you tried before.")
@@ -40,28 +40,28 @@ def command(
     joining = (address, code, name) != (None, None, None)
     if joining + (hand is not None) + show + leave > 1:
         raise AgentlabError("Do one thing at a time: join, raise or lower a hand, show, or leave.")
-    membership = _seat_in(workspace)
+    client = _client_in(workspace)
     if joining:
         if address is None or code is None or name is None:
             raise AgentlabError(f"Joining takes an address, a code and a name: {USAGE}")
-        _say(membership.join(address, code, name, earlier))
-        membership.sender.wait(10)
+        _say(client.join(address, code, name, earlier))
+        client.sender.wait(10)
         print("\nNotebooks that are open report from their next check.")
         print("  Ask for help:      lab.raise_hand(), or agentlab join --raise-hand")
         print("  See what is sent:  agentlab join --show")
         print("  Stop:              agentlab join --leave")
     elif hand is not None:
-        _say(membership.set_hand(hand))
+        _say(client.set_hand(hand))
     elif leave:
-        _say(membership.leave())
+        _say(client.leave())
     elif show:
-        _show(membership)
+        _show(client)
     else:
-        _say(membership.describe())
+        _say(client.describe())
 
 
-def _seat_in(folder: Path) -> "Membership":
-    from agentlab.session.classroom.membership import Membership
+def _client_in(folder: Path) -> "BoardClient":
+    from agentlab.session.classroom.board_client import BoardClient
     from agentlab.session.progress import Progress
     from agentlab.workshop.workspace import find_workspace
 
@@ -71,16 +71,16 @@ def _seat_in(folder: Path) -> "Membership":
             f"There is no workspace at {folder}. Name yours with --workspace, "
             "or make one with: agentlab start"
         )
-    return Membership(Progress(workspace))
+    return BoardClient(Progress(workspace))
 
 
-def _show(membership: "Membership") -> None:
-    from agentlab.session.classroom.membership import WHAT_IS_SENT
+def _show(client: "BoardClient") -> None:
+    from agentlab.session.classroom.board_client import WHAT_IS_SENT
 
-    if not (member := membership.outbox.membership()):
+    if not (member := client.outbox.membership()):
         return print(f"You are not on a board, so nothing is sent. If you join: {WHAT_IS_SENT}")
     _say(f"You joined {member.address} as {member.name}. {WHAT_IS_SENT}")
-    for event in membership.outbox.events():
+    for event in client.outbox.events():
         print(f"{'sent' if event['id'] <= member.received else 'waiting':8}{json.dumps(event)}")
     return None
 

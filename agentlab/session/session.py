@@ -26,7 +26,7 @@ from agentlab.session.solutions import solution_view
 from agentlab.support.words import listed
 
 if TYPE_CHECKING:
-    from agentlab.session.classroom.membership import Membership
+    from agentlab.session.classroom.board_client import BoardClient
 
 PACED = Profile(seconds_to_first_token=0.1, tokens_per_second=30)
 
@@ -50,9 +50,9 @@ class Session:
         self._assisted: set[str] = set()
         self._cells = CellWatcher(exercise.name for exercise in lab.exercises)
         self._progress = Progress.find(Path.cwd()) if referee.current.has_audience else None
-        self._membership: Membership | None = None
-        if membership := self._membership_if_joined():
-            membership.sender.wake()  # an earlier kernel may have left results unsent
+        self._client: BoardClient | None = None
+        if client := self._client_if_joined():
+            client.sender.wake()  # an earlier kernel may have left results unsent
 
     def __repr__(self) -> str:
         return f"Lab {self._lab.id}: {self._lab.title}"
@@ -67,8 +67,8 @@ class Session:
         verdict_view(exercise, verdict).show()
         if self._progress:
             self._progress.record(self._lab.id, verdict)
-        if membership := self._membership_if_joined():
-            membership.report_check(self._lab.id, verdict)
+        if client := self._client_if_joined():
+            client.report_check(self._lab.id, verdict)
         _insist(verdict.passed, f"The check of {exercise_id} did not pass.")
 
     def check_example(self, exercise_id: str, flawed: Any) -> None:
@@ -158,46 +158,44 @@ class Session:
 
         With `earlier=False`, the board is not told about exercises that you tried before.
         """
-        self._tell_board(
-            lambda membership: membership.join(str(address), str(code), str(name), earlier)
-        )
+        self._tell_board(lambda client: client.join(str(address), str(code), str(name), earlier))
 
     def leave(self) -> None:
         """Send nothing more to the board."""
-        self._tell_board(lambda membership: membership.leave())
+        self._tell_board(lambda client: client.leave())
 
     def raise_hand(self) -> None:
         """Ask the instructor, on the board that you joined, to come over."""
-        self._tell_board(lambda membership: membership.set_hand(True, self._lab.id))
+        self._tell_board(lambda client: client.set_hand(True, self._lab.id))
 
     def lower_hand(self) -> None:
-        self._tell_board(lambda membership: membership.set_hand(False, self._lab.id))
+        self._tell_board(lambda client: client.set_hand(False, self._lab.id))
 
-    def _tell_board(self, act: Callable[["Membership"], str]) -> None:
+    def _tell_board(self, act: Callable[["BoardClient"], str]) -> None:
         if referee.current.has_audience:
-            note_view(act(self._open_membership())).show()
+            note_view(act(self._open_client())).show()
 
     def _report_choice(self, question: int, option: int) -> None:
-        if membership := self._membership_if_joined():
-            membership.report_choice(self._lab.id, question, option)
+        if client := self._client_if_joined():
+            client.report_choice(self._lab.id, question, option)
 
-    def _membership_if_joined(self) -> "Membership | None":
+    def _client_if_joined(self) -> "BoardClient | None":
         """Asked at every check, so that joining from a terminal reaches a kernel that is open."""
         with suppress(OSError):
             if self._progress and outbox_path(self._progress.workspace).exists():
-                return self._open_membership() if referee.current.has_audience else None
+                return self._open_client() if referee.current.has_audience else None
         return None
 
-    def _open_membership(self) -> "Membership":
-        from agentlab.session.classroom.membership import Membership
+    def _open_client(self) -> "BoardClient":
+        from agentlab.session.classroom.board_client import BoardClient
 
         if not self._progress:
             raise AgentlabError(
                 "This notebook is not in a workspace, where results wait to be sent. "
                 "Open the labs with: agentlab start"
             )
-        self._membership = self._membership or Membership(self._progress)
-        return self._membership
+        self._client = self._client or BoardClient(self._progress)
+        return self._client
 
     def _called(self, word: str) -> Exercise:
         """A learner knows an exercise by what they define, which for a class is not its id."""

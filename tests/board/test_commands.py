@@ -1,11 +1,12 @@
 """The two commands, as an instructor and a learner run them."""
 
+from tests.answers.lab00 import forgets, on_a_copy
+
 from agentlab.course import catalog
 from agentlab.session import Session
-from agentlab.session.classroom.membership import Membership
+from agentlab.session.classroom.board_client import BoardClient
 from agentlab.session.progress import MARKER, Progress
 from tests.board.room import board_process
-from tests.labs.lab00.answers import forgets, on_a_copy
 
 
 def test_an_open_kernel_reports_to_a_board_that_is_killed_and_restarted(
@@ -13,7 +14,7 @@ def test_an_open_kernel_reports_to_a_board_that_is_killed_and_restarted(
 ):
     (tmp_path / MARKER).mkdir()
     monkeypatch.chdir(tmp_path)
-    lab, sender = Session(catalog.get_lab("00")), Membership(Progress.find(tmp_path)).sender
+    lab, sender = Session(catalog.get_lab("00")), BoardClient(Progress.find(tmp_path)).sender
     with board_process("class") as first:
         host, port = first.address.split(":")
         assert host == "127.0.0.1"

@@ -9,72 +9,71 @@ import threading
 
 import pytest
 from starlette.responses import HTMLResponse
+from tests.answers.lab00 import forgets, on_a_copy, with_a_system_prompt
 
 from agentlab.checking import referee
 from agentlab.core import AgentlabError
 from agentlab.course import catalog
 from agentlab.display.quiz import quiz_view
 from agentlab.session import Session
-from agentlab.session.classroom import protocol
-from agentlab.session.classroom import sender as sender
-from agentlab.session.classroom.membership import Membership
+from agentlab.session.classroom import protocol, sender
+from agentlab.session.classroom.board_client import BoardClient
 from agentlab.session.progress import MARKER, Progress
-from tests.labs.lab00.answers import forgets, on_a_copy, with_a_system_prompt
 
 PORTAL = HTMLResponse("Sign in to the Wi-Fi")
 
 
 @pytest.fixture
-def membership(room, tmp_path, monkeypatch):
+def client(room, tmp_path, monkeypatch):
     (tmp_path / "work" / MARKER).mkdir(parents=True)
     monkeypatch.chdir(tmp_path / "work")
     monkeypatch.setattr(protocol, "PATIENCE_SECONDS", 120)
     monkeypatch.setattr(sender, "FIRST_PAUSE", 0.02)
-    membership = Membership(Progress.find(tmp_path / "work"))
-    yield membership
-    membership.outbox.clear()
-    membership.sender.wake()
-    assert membership.sender.wait(120)
+    client = BoardClient(Progress.find(tmp_path / "work"))
+    yield client
+    client.outbox.clear()
+    client.sender.wake()
+    assert client.sender.wait(120)
 
 
 @pytest.fixture
-def lab(membership):
+def lab(client):
     return Session(catalog.get_lab("00"))
 
 
 @pytest.fixture
-def joined(lab, membership, room):
+def joined(lab, client, room):
     lab.join(room.url, room.store.spaced_code, "A")
-    assert membership.sender.wait(120)
+    assert client.sender.wait(120)
     return lab
 
 
-def cells(room, membership):
-    assert membership.sender.wait(120)
+def cells(room, client):
+    assert client.sender.wait(120)
     return room.seen("00")["learners"][0]["cells"]
 
 
-def test_nothing_is_kept_or_loaded_for_a_board_before_joining(lab, membership):
+def test_nothing_is_kept_or_loaded_for_a_board_before_joining(lab, client):
     code = "import agentlab, sys; agentlab.open_lab('00').check('take_turn', print)"
     code += "; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-X", "utf8", "-c", code], encoding="utf-8")
     assert "agentlab.session.classroom." not in loaded
     with pytest.raises(AgentlabError, match="agentlab join"):
         lab.raise_hand()
-    assert not membership.outbox.path.exists()
+    assert not client.outbox.path.exists()
 
 
 @pytest.mark.parametrize("earlier", [True, False])
-def test_earlier_work_is_sent_as_a_standing_unless_declined(lab, membership, room, earlier):
+def test_earlier_work_is_sent_as_a_standing_unless_declined(lab, client, room, earlier):
     lab.check("summarise", with_a_system_prompt)
     lab.check("take_turn", forgets)
     lab.join(room.url, room.store.code, "A", earlier=earlier)
     standing = [["passed", 0, None], ["failed", 0, None]]
-    assert cells(room, membership) == (standing if earlier else [None, None])
+    assert cells(room, client) == (standing if earlier else [None, None])
     assert room.seen()["queue"] == []
 
 
-def test_neither_code_nor_a_message_is_sent(joined, membership, room, monkeypatch, capsys):
+def test_neither_code_nor_a_message_is_sent(joined, client, room, monkeypatch, capsys):
     def leaky(model, history, text):
         raise ValueError("PRIVATE")
 
@@ -84,13 +83,13 @@ def test_neither_code_nor_a_message_is_sent(joined, membership, room, monkeypatc
     )
     joined.check("take_turn", leaky)
     assert "PRIVATE" in capsys.readouterr().out
-    assert cells(room, membership)[1][0] == "error"
+    assert cells(room, client)[1][0] == "error"
     assert "PRIVATE" not in json.dumps(posted)
     fields = {field for body in posted for event in body["events"] for field in event}
     assert fields == {"id", "age", "kind", "lab", "exercise", "status", "criterion"}
 
 
-def test_a_check_returns_while_the_board_hangs(joined, membership, room):
+def test_a_check_returns_while_the_board_hangs(joined, client, room):
     board, release = room.board, threading.Event()
 
     async def hanging(*call):
@@ -100,90 +99,90 @@ def test_a_check_returns_while_the_board_hangs(joined, membership, room):
     room.board = hanging
     joined.check("take_turn", forgets)
     joined.check("take_turn", on_a_copy)
-    assert membership.outbox.membership().received == 0
+    assert client.outbox.membership().received == 0
     release.set()
-    assert cells(room, membership)[1] == ["passed", 2, None]
+    assert cells(room, client)[1] == ["passed", 2, None]
 
 
-def test_results_outlast_a_portal_and_a_restart_and_a_lost_reply(joined, membership, room):
+def test_results_outlast_a_portal_and_a_restart_and_a_lost_reply(joined, client, room):
     room.board = PORTAL
     joined.check("take_turn", forgets)
     joined.check("take_turn", forgets)
-    assert "Waiting: 2" in membership.describe()
+    assert "Waiting: 2" in client.describe()
     room.restart()
-    assert cells(room, membership)[1] == ["failed", 2, "sends_everything"]
-    membership.outbox.note_reply(membership.outbox.membership().token, 0)  # as if no reply had come
+    assert cells(room, client)[1] == ["failed", 2, "sends_everything"]
+    client.outbox.note_reply(client.outbox.membership().token, 0)  # as if no reply had come
     joined.check("take_turn", on_a_copy)
-    assert cells(room, membership)[1] == ["passed", 3, None]
+    assert cells(room, client)[1] == ["passed", 3, None]
 
 
-def test_a_new_kernel_sends_a_long_backlog_that_an_old_one_left(joined, membership, room):
+def test_a_new_kernel_sends_a_long_backlog_that_an_old_one_left(joined, client, room):
     event = {"kind": "check", "lab": "00", "exercise": "summarise", "status": "failed"}
     for _ in range(protocol.MAX_EVENTS + 5):
-        membership.outbox.add(event)
+        client.outbox.add(event)
     Session(catalog.get_lab("03"))
-    assert cells(room, membership)[0][1] == protocol.MAX_EVENTS + 5
+    assert cells(room, client)[0][1] == protocol.MAX_EVENTS + 5
 
 
-def test_a_board_that_lost_its_last_writes_gets_them_again(joined, membership, room):
+def test_a_board_that_lost_its_last_writes_gets_them_again(joined, client, room):
     joined.check("summarise", with_a_system_prompt)
-    assert membership.sender.wait(120)
+    assert client.sender.wait(120)
     room.store.rows("DELETE FROM results")
     room.store.rows("UPDATE learners SET received = 0")
     joined.check("take_turn", on_a_copy)
-    assert cells(room, membership) == [["passed", 1, None]] * 2
+    assert cells(room, client) == [["passed", 1, None]] * 2
 
 
-def test_nothing_is_sent_while_grading(joined, membership, room, monkeypatch):
+def test_nothing_is_sent_while_grading(joined, client, room, monkeypatch):
     monkeypatch.setattr(referee.current, "has_audience", False)
     for lab in (joined, Session(catalog.get_lab("00"))):
         lab.join(room.url, room.store.code, "B")
         lab.check("take_turn", on_a_copy)
         lab.raise_hand()
         lab.leave()
-    assert membership.outbox.events() == []
+    assert client.outbox.events() == []
     assert [(row["name"], row["present"]) for row in room.seen()["learners"]] == [("A", True)]
 
 
-def test_a_quiz_choice_and_a_hand_arrive(joined, membership, room, monkeypatch):
+def test_a_quiz_choice_and_a_hand_arrive(joined, client, room, monkeypatch):
     views = []
     monkeypatch.setattr(type(quiz_view([])), "show", lambda view: views.append(view))
     joined.quiz()
     views[0].widget().children[1].children[1].index = 2
     joined.raise_hand()
-    assert membership.sender.wait(120)
+    assert client.sender.wait(120)
     assert room.seen()["polls"][1]["options"][2][1] == 1
     assert room.seen()["learners"][0]["hand"]
     joined.lower_hand()
-    assert membership.sender.wait(120)
+    assert client.sender.wait(120)
     assert room.seen()["queue"] == []
 
 
-def test_leaving_stops_everything_and_rejoining_keeps_the_row(joined, membership, room):
+def test_leaving_stops_everything_and_rejoining_keeps_the_row(joined, client, room):
     joined.leave()
     joined.check("take_turn", on_a_copy)
-    assert cells(room, membership) == [None, None]
+    assert cells(room, client) == [None, None]
     joined.join(room.url, room.store.code, "A, row 2")
-    assert cells(room, membership)[1][0] == "passed"
+    assert cells(room, client)[1][0] == "passed"
     assert [row["name"] for row in room.seen()["learners"]] == ["A, row 2"]
 
 
-def test_a_removed_learner_is_told_once(joined, membership, room, capsys):
+def test_a_removed_learner_is_told_once(joined, client, room, capsys):
     room.call("remove", json={"learner": 1})
     for _ in range(3):
         joined.check("take_turn", on_a_copy)
-        assert membership.sender.wait(120)
+        assert client.sender.wait(120)
     assert capsys.readouterr().err.count("Join again") == 1
 
 
 def test_a_copied_workspace_joins_as_somebody_else(joined, room, tmp_path):
-    copy = Membership(Progress(shutil.copytree(tmp_path / "work", tmp_path / "copy")))
+    copy = BoardClient(Progress(shutil.copytree(tmp_path / "work", tmp_path / "copy")))
     copy.join(room.url, room.store.code, "B")
     assert copy.sender.wait(120)
     assert [row["name"] for row in room.seen()["learners"]] == ["A", "B"]
 
 
-def test_a_failed_join_names_the_cause_and_keeps_the_old_board(joined, membership, room):
+def test_a_failed_join_names_the_cause_and_keeps_the_old_board(joined, client, room):
     for address, code, name, cause in [
         (room.url, "WRONG", "B", "not this board's code"),
         (room.url, room.store.code, "x" * 41, "1 to 40"),
@@ -194,4 +193,4 @@ def test_a_failed_join_names_the_cause_and_keeps_the_old_board(joined, membershi
     ]:
         with pytest.raises(AgentlabError, match=cause):
             joined.join(address, code, name)
-    assert membership.outbox.membership().name == "A"
+    assert client.outbox.membership().name == "A"

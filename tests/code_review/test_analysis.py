@@ -2,7 +2,7 @@
 
 import pytest
 
-from agentlab.course.lab14.parts.analysis import Code, analyse
+from agentlab.course.lab14.roles.analysis import Code, analyse
 
 # Imports, the flawed body of `def f(x, db)` with `#!` on the line to cite, and a safe body.
 SECURITY = [

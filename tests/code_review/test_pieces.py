@@ -14,9 +14,9 @@ from agentlab.apps.code_review.replies import parse_reply
 from agentlab.apps.code_review.report import check_destination
 from agentlab.apps.code_review.types import Plan, Source
 from agentlab.core import AgentlabError
-from agentlab.course.lab14.parts.analysis import Code, analyse
 from agentlab.course.lab14.parts.shop import LOGIN, ORDERS, SHOP
 from agentlab.course.lab14.roles import EXPERT, LEAD, ROLES
+from agentlab.course.lab14.roles.analysis import Code, analyse
 from agentlab.mock import Mock
 
 TEXT = "name = 'Zoë'\n\x0c\neval(name + input())\n"

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from agentlab.checking import Case, Exercise, Lab, Question
+from agentlab.checking import Case, Exercise
 from agentlab.core import ModelError
 from agentlab.course.lab02.checks.parser import parser
 from agentlab.course.lab02.parts.parsing import parse_step

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from agentlab.checking import Case, Exercise, Lab, Question
+from agentlab.checking import Case, Exercise
 from agentlab.core import ModelError, Request, ToolCall, ToolError, ToolSpec
 from agentlab.course.lab03.checks.tools import executor, registry
 from agentlab.course.lab03.parts.library import GaveUp, Library, Result

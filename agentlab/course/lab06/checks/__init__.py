@@ -1,10 +1,8 @@
 """Lab 06's checks."""
 
-from agentlab.checking import Lab, Question
 from agentlab.course.lab06.checks.plans import vetting
 from agentlab.course.lab06.checks.sessions import resuming
 from agentlab.course.lab06.checks.tickets import filing
 from agentlab.course.lab_folder import build_lab
-from agentlab.course.shared.contracts.roles import ROLES
 
 LAB = build_lab(__name__, [resuming, filing, vetting])

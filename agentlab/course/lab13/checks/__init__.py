@@ -3,11 +3,11 @@
 from contextlib import suppress
 from typing import Any
 
-from agentlab.checking import Case, Exercise, Lab, Question
+from agentlab.checking import Case, Exercise
 from agentlab.checking.case import show
 from agentlab.course.lab13.checks.watching import MOST_REQUESTS, Shift
 from agentlab.course.lab13.parts.kitchen import DISHES, Kitchen, MenuCard, Note
-from agentlab.course.lab13.roles import HOST, MANAGER, RESEARCHER, ROLES, WRITER, never_satisfied
+from agentlab.course.lab13.roles import HOST, MANAGER, RESEARCHER, WRITER, never_satisfied
 from agentlab.course.lab_folder import build_lab
 from agentlab.course.shared.reservations import Guest, Restaurant, fails_after_booking
 from agentlab.mock import Fault

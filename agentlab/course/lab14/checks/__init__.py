@@ -1,8 +1,6 @@
 """Lab 14's checks."""
 
-from agentlab.checking import Lab, Question
 from agentlab.course.lab14.checks import experts, lead
-from agentlab.course.lab14.roles import ROLES
 from agentlab.course.lab_folder import build_lab
 
 LAB = build_lab(

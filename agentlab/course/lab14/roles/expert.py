@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from agentlab.core import Request
-from agentlab.course.lab14.parts.analysis import RULES, WORST_FIRST, Code, Flaw, analyse
+from agentlab.course.lab14.roles.analysis import RULES, WORST_FIRST, Code, Flaw, analyse
 from agentlab.course.lab14.roles.briefing import Briefing, read
 from agentlab.mock import Answer, cannot
 from agentlab.mock.limits import caveat, unfollowed

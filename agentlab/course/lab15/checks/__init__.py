@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from agentlab.checking import Case, Exercise, Lab, Question
+from agentlab.checking import Case, Exercise
 from agentlab.core import Message, Request, ToolCall, assistant, tool_result, user
 from agentlab.course.lab15.checks.tools import core, search
 from agentlab.course.lab_folder import build_lab

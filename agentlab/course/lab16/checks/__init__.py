@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from agentlab.checking import Case, Exercise, Lab, Question
+from agentlab.checking import Case, Exercise
 from agentlab.course.lab16.checks.filing import filing
 from agentlab.course.lab16.parts.migration import call_and_return, reply
 from agentlab.course.lab16.parts.wire import Wire
-from agentlab.course.lab16.roles import ROLES
 from agentlab.course.lab_folder import build_lab
 from agentlab.course.shared.on_call.story import SERVICES
 

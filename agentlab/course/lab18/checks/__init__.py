@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from agentlab.checking import Case, Exercise, Lab, Question
+from agentlab.checking import Case, Exercise
 from agentlab.course.lab18.checks.claims import claims, dates
 from agentlab.course.lab18.checks.notes import summariser
 from agentlab.course.lab18.parts.office import NOT_FOUND, PERILS, handbook

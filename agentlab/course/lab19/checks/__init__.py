@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from agentlab.checking import Case, Exercise, Lab, Question
+from agentlab.checking import Case, Exercise
 from agentlab.course.lab19.checks.desk import Scene, guardrails, handoffs
-from agentlab.course.lab19.parts.ferry import ROLES
 from agentlab.course.lab_folder import build_lab
 
 refunds = Exercise("refund_tool", cases=1, max_calls=20, seconds=20)

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from agentlab.checking import Case, Exercise, Lab, Question
+from agentlab.checking import Case, Exercise
 from agentlab.core import ToolError
 from agentlab.course.lab21.checks.peers import (
     NAMES,
-    ROLES,
     Directory,
     calls_twice,
     logs_left_alone,

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from agentlab.checking import Case, Exercise, Lab
+from agentlab.checking import Case, Exercise
 from agentlab.course.lab22.checks.peers import (
     CARD_PATH,
     LATE_SECONDS,
@@ -15,7 +15,7 @@ from agentlab.course.lab22.checks.peers import (
     card_for,
     some_essay,
 )
-from agentlab.course.lab22.parts.college import ROLES, new_keys
+from agentlab.course.lab22.parts.college import new_keys
 from agentlab.course.lab_folder import build_lab
 
 LIMITS: dict[str, Any] = {"cases": 1, "seconds": 30.0}

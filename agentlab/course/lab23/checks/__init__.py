@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any
 
-from agentlab.checking import Case, Exercise, Lab
+from agentlab.checking import Case, Exercise
 from agentlab.course.lab23.checks.front_end import (
     Gate,
     Served,
@@ -18,7 +18,7 @@ from agentlab.course.lab23.checks.front_end import (
     text_events,
 )
 from agentlab.course.lab23.parts.chat import http_client
-from agentlab.course.lab23.parts.greenhouse import ROLES, Refusal
+from agentlab.course.lab23.parts.greenhouse import Refusal
 from agentlab.course.lab23.parts.screen import Json, Screen
 from agentlab.course.lab_folder import build_lab
 from agentlab.support.hosting import hosted

@@ -1,6 +1,5 @@
 """Lab 31's checks."""
 
-from agentlab.checking import Lab
 from agentlab.course.lab31.checks.deployment import manifest
 from agentlab.course.lab31.checks.probe import liveness
 from agentlab.course.lab31.checks.signals import shutdown

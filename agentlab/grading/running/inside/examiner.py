@@ -32,7 +32,7 @@ class Examiner(Referee):
         self._lab_id, self._plan, self._pipes, self._resource_limits = (
             lab.id,
             plan,
-            line,
+            pipes,
             resource_limits,
         )
         # Copies, made before any cell runs, so that editing an exercise changes nothing.

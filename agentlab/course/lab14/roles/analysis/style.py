@@ -5,7 +5,7 @@ import copy
 import re
 from collections.abc import Iterator
 
-from agentlab.course.lab14.parts.analysis.code import FUNCTIONS, Code, Flaw, last_name, start_of
+from agentlab.course.lab14.roles.analysis.code import FUNCTIONS, Code, Flaw, last_name, start_of
 
 MOST_PARAMETERS = 7
 DEEPEST_NESTING = 5

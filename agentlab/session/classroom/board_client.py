@@ -19,7 +19,7 @@ WHAT_IS_SENT = (
 HAND_SECONDS = 3
 
 
-class Membership:
+class BoardClient:
     """The methods that a learner calls return what to tell them."""
 
     def __init__(self, progress: Progress) -> None:

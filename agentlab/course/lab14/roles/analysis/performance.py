@@ -4,8 +4,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from agentlab.course.lab14.parts.analysis.code import Code, Flaw, last_name
-from agentlab.course.lab14.parts.analysis.strings import is_fixed, wording
+from agentlab.course.lab14.roles.analysis.code import Code, Flaw, last_name
+from agentlab.course.lab14.roles.analysis.strings import is_fixed, wording
 
 BLOCKING = re.compile(
     r"time\.sleep|requests\.(?:get|post|put|patch|delete)|urllib\.request\.urlopen"

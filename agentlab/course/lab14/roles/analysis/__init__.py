@@ -1,7 +1,7 @@
 """What the mock's experts know about Python. They parse the code, and never run it."""
 
-from agentlab.course.lab14.parts.analysis import performance, security, style
-from agentlab.course.lab14.parts.analysis.code import Code, Flaw
+from agentlab.course.lab14.roles.analysis import performance, security, style
+from agentlab.course.lab14.roles.analysis.code import Code, Flaw
 
 __all__ = ["Code", "Flaw", "analyse"]
 

@@ -4,8 +4,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from agentlab.course.lab14.parts.analysis.code import Code, Flaw, argument, last_name
-from agentlab.course.lab14.parts.analysis.strings import is_fixed, is_formatting, splices, wording
+from agentlab.course.lab14.roles.analysis.code import Code, Flaw, argument, last_name
+from agentlab.course.lab14.roles.analysis.strings import is_fixed, is_formatting, splices, wording
 
 SQL_INJECTION = "SQL injection: a value is formatted into the query. Use parameters."
 SHELL_INJECTION = "Command injection: a shell runs this text. Pass an argument list."

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from agentlab.course.lab14.parts.analysis.code import DEEPEST, Code, last_name
+from agentlab.course.lab14.roles.analysis.code import DEEPEST, Code, last_name
 
 HOPS = 4  # from one name to the next, in search of where a text was built
 MOST_PARTS = 500  # past which an expression is no longer trusted

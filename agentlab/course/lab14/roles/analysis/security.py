@@ -5,9 +5,9 @@ import re
 import stat
 from collections.abc import Iterator
 
-from agentlab.course.lab14.parts.analysis import injection
-from agentlab.course.lab14.parts.analysis.code import Code, Flaw, argument, last_name
-from agentlab.course.lab14.parts.analysis.strings import is_fixed, wording
+from agentlab.course.lab14.roles.analysis import injection
+from agentlab.course.lab14.roles.analysis.code import Code, Flaw, argument, last_name
+from agentlab.course.lab14.roles.analysis.strings import is_fixed, wording
 
 UNSAFE_LOAD = "Unsafe deserialisation: crafted data can run code."
 UNVERIFIED = "Skips the certificate check, so anyone can pose as the server."
