@@ -101,6 +101,10 @@ class MockModel(Model):
         super().__init__(name, mock.meter, mock.trace)
         self.role, self.mock, self.profile = role, mock, Profile()
 
+    @property
+    def clock(self) -> Clock:
+        return self.mock.clock
+
     def generate(self, request: Request) -> Reply:
         reply, started = None, self.mock._begin()
         try:

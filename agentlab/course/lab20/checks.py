@@ -16,7 +16,7 @@ from agentlab.course.lab20.parts.playbook import (
     Guideline,
     Reading,
 )
-from agentlab.course.lab20.roles import matcher
+from agentlab.course.lab20.roles.sales import matcher
 from agentlab.course.lab_folder import build_lab
 from agentlab.course.shared.mocking import mock_in
 from agentlab.mock import Role

@@ -11,7 +11,6 @@ from agentlab.core.wire import Json
 from agentlab.mock.http import chat, messages, responses
 from agentlab.mock.http.body import check_for
 from agentlab.mock.http.embeddings import embeddings
-from agentlab.mock.model import MockModel
 from agentlab.mock.offer import Offer
 from agentlab.providers.chunks import Exchange, completed
 from agentlab.providers.relay import relay
@@ -111,7 +110,7 @@ def _all_at_once(events: Iterator[str]) -> Generator[str, None, None]:
 
 
 def _is_virtual(model: Model) -> bool:
-    return isinstance(model, MockModel) and isinstance(model.mock.clock, VirtualClock)
+    return model.simulated and isinstance(getattr(model, "clock", None), VirtualClock)
 
 
 def _card(name: str) -> Json:

@@ -13,7 +13,7 @@ from agentlab.core import AgentlabError
 from agentlab.course.lab20.checks import LAB
 from agentlab.course.lab20.parts.playbook import Customer
 from agentlab.course.lab20.parts.real_parlant import on_parlant
-from agentlab.course.lab20.roles import spoken
+from agentlab.course.lab20.roles.sales import spoken
 from agentlab.mock import Mock, faults
 from tests.labs.lab20.answers import by_index
 

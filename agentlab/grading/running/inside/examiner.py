@@ -29,12 +29,8 @@ class Examiner(Referee):
         resource_limits: ResourceLimits,
         origins: Origins,
     ) -> None:
-        self._lab_id, self._plan, self._pipes, self._resource_limits = (
-            lab.id,
-            plan,
-            pipes,
-            resource_limits,
-        )
+        self._lab_id, self._plan = lab.id, plan
+        self._pipes, self._resource_limits = pipes, resource_limits
         # Copies, made before any cell runs, so that editing an exercise changes nothing.
         self._exercises = {e.id: replace(e, criteria=list(e.criteria)) for e in lab.exercises}
         self._origins = origins

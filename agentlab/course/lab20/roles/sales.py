@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from agentlab.core import Request
-from agentlab.course.lab20.parts.parlant_role import parlant_engine
 from agentlab.course.lab20.parts.playbook import CHOICES, Customer
 from agentlab.course.shared.negation import negation_before
-from agentlab.mock import Role, cannot
+from agentlab.mock import cannot
 from agentlab.mock.limits import caveat, refusal, unfollowed
 from agentlab.mock.text import keywords, sentences
 
@@ -134,12 +133,3 @@ def coach(request: Request) -> str:
     if re.search(r"(?m)^Seller: .*\?", report):
         return "That question found nothing new. Try problems, volume, or who decides."
     return "You told, and did not ask. Try an open question."
-
-
-ROLES: dict[str, Role] = {
-    "mock-guideline-matcher": matcher,
-    "mock-trainee-reader": reader,
-    "mock-sales-customer": customer,
-    "mock-sales-coach": coach,
-    "mock-parlant-engine": parlant_engine,
-}

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from agentlab.core import Request
-from agentlab.course.lab20.roles import holds, spoken
+from agentlab.course.lab20.roles.sales import holds, spoken
 from agentlab.mock import cannot
 
 Json = dict[str, Any]
