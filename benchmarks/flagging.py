@@ -1,6 +1,6 @@
 """The flags of `agentlab grade`: how they scale, how often they are false, and what they catch.
 
-Run it from the top of a checkout, since it reads the right answers kept in tests/answers.
+Run it from the top of a checkout, since it reads the right answers kept in tests/labs.
 """
 
 import ast

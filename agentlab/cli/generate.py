@@ -15,8 +15,11 @@ def command(
 ) -> None:
     """For lab authors: write a lab's two notebooks from its source in solutions/."""
     from agentlab.course import catalog
-    from agentlab.workshop.authoring import notebooks
+    from agentlab.support.writing import write_whole
+    from agentlab.workshop.authoring import course_map, notebooks
 
     for lab in catalog.being_written(labs):
         notebooks.generate(lab)
         print(f"Wrote both notebooks of {lab.name}.")
+        if lab.id in catalog.LABS and course_map.PAGE.exists():
+            write_whole(course_map.PAGE, course_map.text())

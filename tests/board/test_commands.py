@@ -1,6 +1,6 @@
 """The two commands, as an instructor and a learner run them."""
 
-from tests.answers.lab00 import forgets, on_a_copy
+from tests.labs.lab00.answers import forgets, on_a_copy
 
 from agentlab.course import catalog
 from agentlab.session import Session

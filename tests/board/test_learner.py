@@ -9,7 +9,7 @@ import threading
 
 import pytest
 from starlette.responses import HTMLResponse
-from tests.answers.lab00 import forgets, on_a_copy, with_a_system_prompt
+from tests.labs.lab00.answers import forgets, on_a_copy, with_a_system_prompt
 
 from agentlab.checking import referee
 from agentlab.core import AgentlabError

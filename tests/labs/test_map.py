@@ -5,6 +5,7 @@ from pathlib import Path
 
 from agentlab.course import catalog
 from agentlab.workshop.agenda.plan import TRACKS
+from agentlab.workshop.authoring import course_map
 from tests.labs.material import LABS, read
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -23,26 +24,17 @@ def words_of(lab):
     return " ".join(word for cell in cells for word in cell.source.lower().split())
 
 
-def test_the_graph_has_every_lab_and_exactly_its_needs():
-    drawn = re.findall(r'^    (?:(.+) --> )?L(\d\d)\(?\["\2 ', MAP, re.MULTILINE)
+def test_the_map_is_current_and_has_every_lab_with_its_needs():
+    assert course_map.text() == MAP, "Run: agentlab generate 00"
+    drawn = re.findall(r'^    (?:(.+) --> )?L(\d\d)\["\2 ', MAP, re.MULTILINE)
     assert [(lab_id, tuple(re.findall(r"\d\d", needs))) for needs, lab_id in drawn] == [
-        (lab.id, lab.needs) for lab in LABS
+        (lab.id, lab.needs) for lab in LABS if lab.needs
     ]
 
 
-def test_the_table_gives_each_labs_title_minutes_and_needs():
-    assert [(link, int(minutes), needs) for link, _, minutes, needs in rows(MAP, "[")] == [
-        (f"[{lab.id} {lab.title}](../labs/{lab.name}.ipynb)", lab.minutes, ", ".join(lab.needs))
-        for lab in LABS
-    ]
-
-
-def test_the_tracks_are_the_agendas_and_hold_all_that_they_need():
-    for row, (name, track) in zip(rows(MAP, "`"), TRACKS.items(), strict=True):
-        labs = [catalog.get_lab(lab_id) for lab_id in track.labs]
-        minutes = [sum(lab.minutes for lab in labs), track.days * track.minutes]
-        assert row == [f"`{name}`", ", ".join(track.labs), *map(str, minutes)]
-        assert {need for lab in labs for need in lab.needs} <= set(track.labs)
+def test_a_track_holds_all_that_its_labs_need():
+    for track in TRACKS.values():
+        assert {need for id_ in track.labs for need in catalog.get_lab(id_).needs} <= {*track.labs}
 
 
 def test_each_term_of_the_glossary_is_in_the_lab_that_it_names():

@@ -17,7 +17,7 @@ SETTINGS = (
     *("alternatives", "fonts", "group", "hosts", "ld.so.cache", "localtime", "mime.types"),
     *("nsswitch.conf", "passwd", "pki/ca-trust", "pki/tls/certs", "ssl/certs"),
 )
-SOLUTIONS = ("solutions", "own_answers", "tests/answers")
+SOLUTIONS = ("solutions", "own_answers", "tests/labs")
 PROBE = "import importlib.util as u; assert u.find_spec('ipykernel') and u.find_spec('agentlab')"
 
 

@@ -6,6 +6,7 @@ import tempfile
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import nbformat
 from nbclient import NotebookClient
@@ -71,7 +72,7 @@ def on_the_mock(env: Mapping[str, str]) -> dict[str, str]:
     return {k: v for k, v in env.items() if k == own.VARIABLE or not k.startswith("AGENTLAB_")}
 
 
-def execute(notebook: NotebookNode, env: dict[str, str]) -> None:
+def execute(notebook: NotebookNode, env: dict[str, str], **options: Any) -> None:
     """Run every cell in an empty folder, and explain the first that fails."""
     client = NotebookClient(
         notebook,
@@ -80,6 +81,7 @@ def execute(notebook: NotebookNode, env: dict[str, str]) -> None:
         store_widget_state=False,
         coalesce_streams=True,
         extra_arguments=["--log-level=ERROR"],
+        **options,
     )
     with tempfile.TemporaryDirectory() as folder:
         try:

@@ -85,7 +85,7 @@ def test_a_live_kernel_names_each_runaway_and_lives_on(tmp_path):
     cells = [
         f"import sys; sys.path.insert(0, {root!r})\n"
         f"from agentlab import open_lab\nlab = open_lab({lab!r})\n"
-        f"from tests.answers.lab{lab} import {name}\nlab.check({exercise!r}, {name})"
+        f"from tests.labs.lab{lab}.answers import {name}\nlab.check({exercise!r}, {name})"
         for lab, exercise, name, _ in RUNAWAYS
     ]
     notebook = nbformat.v4.new_notebook(cells=[*map(nbformat.v4.new_code_cell, [*cells, "6 * 7"])])

@@ -4,9 +4,11 @@ import copy
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+
+from nbformat import NotebookNode
 
 from agentlab.checking import Lab
 from agentlab.course import catalog
@@ -41,7 +43,11 @@ def untouched_lab_runs(lab: Lab) -> None:
     notebook = copy.deepcopy(read(catalog.learner_notebook(lab)))
     with offline() as env:
         notebooks.execute(notebook, env)
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
+    require_untouched_outputs(lab, notebook.cells)
+
+
+def require_untouched_outputs(lab: Lab, cells: Sequence[NotebookNode]) -> None:
+    outputs = [output for cell in cells for output in cell.get("outputs", ())]
     warnings = [output.text for output in outputs if output.get("name") == "stderr"]
     require(not warnings, f"It writes to standard error:\n{''.join(warnings)}")
     shown = [output.data["text/plain"] for output in outputs if "data" in output]
