@@ -1,4 +1,5 @@
 import asyncio
+import json
 from contextlib import closing
 from dataclasses import replace
 
@@ -126,6 +127,26 @@ def test_a_cause_cites_a_real_line_of_the_right_service_and_time():
     _, (ticket,), _, mock = run([alert()], LOGS)
     assert ticket["citations"] == [{"id": "logs:3", "quote": "disk full"}]
     assert mock.calls[-1].request.text.count("ERROR") == 1
+
+
+PAST = [
+    {"time": NOON - 60, "service": "web", "message": "ERROR no route \ud800"},
+    {"time": NOON - 30, "service": "db", "message": "ERROR disk full"},
+    {"time": NOON + HOUR, "service": "db", "message": "ERROR later"},
+]
+COLOURED = (f"{p['time']} \x1b[1;36m{p['service']}\x1b[0m | {p['message']!a}" for p in PAST)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [json.dumps(PAST), json.dumps(PAST, indent=2), "\n".join(COLOURED)],
+    ids=["an array on one line", "an indented array", "terminal colours"],
+)
+def test_evidence_is_found_however_it_is_laid_out(text):
+    feed = text_feed("logs", text, [alert(), alert(service="web")])
+    ((place, line),) = asyncio.run(feed.fetch(alert())).items()
+    assert place == "logs:2" and "ERROR disk full" in line and "\x1b" not in line
+    assert b"no route" in asyncio.run(feed.fetch(alert(service="web")))["logs:1"].encode()
 
 
 def test_an_invented_cause_is_dropped():

@@ -1,5 +1,6 @@
 """Logs, metrics and history from local files: the lines that name a service, near a time."""
 
+import json
 import math
 import re
 from bisect import bisect_left
@@ -7,10 +8,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from agentlab.apps.triage.records import json_records
 from agentlab.apps.triage.times import ZONES, read_time
 from agentlab.apps.triage.types import Alert, Evidence, Feed, fold
 
 LONGEST_LINE = 300
+ZEROS_AND_COLOURS = re.compile(r"\0+|\x1b\[[\d;]*m")
+JSON_ARRAY = re.compile(r'\s*\[\s*\{\s*"')
 WORD = re.compile(r"\w(?:[\w.:-]*\w)?")
 TIME = re.compile(
     r"\d{4}-\d\d-\d\d(?:[T ]\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?(?i:[AP]M)\b)?"
@@ -33,8 +37,8 @@ REACH = {
 
 
 def text_feed(name: str, text: str, alerts: Iterable[Alert]) -> Feed:
-    """Index `text` once for the services of `alerts`. Plain text, CSV and JSON Lines all work."""
-    reach, lines = REACH[name], text.replace("\0", "").split("\n")
+    """Index `text` once for the services of `alerts`. Plain text, CSV and JSON all work."""
+    reach, lines = REACH[name], _lines(text)
     wanted = {_index_word(alert.service) for alert in alerts}
     dated: dict[str, list[tuple[float, int]]] = defaultdict(list)
     undated: dict[str, list[int]] = defaultdict(list)
@@ -61,6 +65,14 @@ def text_feed(name: str, text: str, alerts: Iterable[Alert]) -> Feed:
         return {f"{name}:{n}": lines[n - 1][:LONGEST_LINE] for n in numbers[-reach.most_lines :]}
 
     return Feed(name, fetch, reach.fresh_for)
+
+
+def _lines(text: str) -> list[str]:
+    text = ZEROS_AND_COLOURS.sub("", text)
+    if JSON_ARRAY.match(text):  # however it is laid out, each record counts as one line
+        records = (json.dumps(record.value, ensure_ascii=False) for record in json_records(text))
+        text = "\n".join(records).encode(errors="replace").decode()
+    return text.split("\n")
 
 
 def _index_word(service: str) -> str:
