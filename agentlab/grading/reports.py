@@ -15,7 +15,7 @@ from agentlab.checking.batch.uploads import Uploads
 from agentlab.checking.running.notebook import read_notebook
 from agentlab.grading import hand_marks, history
 from agentlab.grading.course import Assignment, Course, Item
-from agentlab.grading.scoring import Grade
+from agentlab.grading.scoring import NOTHING, Grade
 from agentlab.grading.term import Term
 from agentlab.grading.uploads import TermUploads
 from agentlab.support.words import count
@@ -103,6 +103,8 @@ class TermReports(Reports):
             if waiting := sum(grade.is_waiting for grade in grades):
                 line += f", and {waiting:,} waiting for you"
             lines.append(f"{line}.")
+            if absent := sum(grade.reason == NOTHING for grade in grades):
+                lines[-1] += f" {count(absent, 'learner')} handed in nothing."
         if unmarked := len(list(self._rows_to_mark())) - 1:
             page = self.output.folder / "questions.html"
             lines.append(f"{count(unmarked, 'written answer')} to mark, in {page}.")

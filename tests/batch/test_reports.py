@@ -84,6 +84,7 @@ def test_a_feedback_page_explains_and_names_nobody_else(grade, out):
     text = text_of(out / "feedback" / "bo.html")
     assert "2 of 3" in text and "seed" not in text.lower()
     assert text.count("Your code raised RuntimeError") == 1 and "same cause as above" in text
+    assert "explained above" not in text
     assert all(criterion.label in text for criterion in LAB.exercise("parse_review").criteria)
     assert "`" not in text and text.count("Hint:") == 1
     assert not re.search(r"\b(ada|cy|dee)\b", text)

@@ -134,6 +134,20 @@ def test_an_unreadable_file_is_never_a_zero(term):
     assert term(**rules, sheet=sheet + "ada,Homework 2,successor,1,,,,Kim")["ada"][1] == "9"
 
 
+def test_a_total_says_when_it_waits_for_a_mark(term, out):
+    term(week2={"ada/a.ipynb": CUT_OFF})
+    assert "Homework 2: 0 marks, and 1 waiting for you. 1 learner handed in nothing" in term.printed
+    assert "does not include your points for Homework 2" in text_of(out / "feedback" / "ada.html")
+    assert "does not include" not in text_of(out / "feedback" / "bo.html")
+    page = text_of(out / "class.html")
+    assert "ada incomplete · 30 30 waiting bo 20 20 nothing" in page and "1 file not graded" in page
+
+
+def test_an_assignment_is_found_however_its_accents_are_stored(tmp_path):
+    write(tmp_path, {"c.toml": '[[assignment]]\nname = "U\u0308bung"\nlabs = []\npoints = 5'})
+    assert Course(tmp_path / "c.toml", {}).assignment("\u00dcbung").points == 5
+
+
 def test_a_lab_from_another_week_does_not_count(term):
     rows = term(week1={"ada/a.ipynb": THREE, "bo/b.ipynb": OTHER_LAB})
     assert rows["bo"][0] == "" and "week1.zip has their lab 98" in term.printed

@@ -27,7 +27,8 @@ def identity_key(identity: Identity) -> tuple[str, str]:
 
 def spelling(name: str) -> str:
     """Equal for "Ann Lee" and "ann_lee", but not for "Li An" and "Lian", who may be two people."""
-    return re.sub(r"[\s_.-]+", " ", name.casefold()).strip() or name
+    letters = unicodedata.normalize("NFC", name.casefold())
+    return re.sub(r"[\s_.-]+", " ", letters).strip() or name
 
 
 def squash(text: str) -> str:

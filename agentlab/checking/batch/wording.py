@@ -1,5 +1,6 @@
 """Verdicts in plain words, for the exports that take text."""
 
+from agentlab.checking.judge import SAME_MISTAKE
 from agentlab.checking.verdict import Outcome, Status, Verdict
 from agentlab.support.words import count
 
@@ -36,7 +37,8 @@ def each_mistake_once(verdict: Verdict) -> list[Outcome]:
             outcome.message.partition(":")[0] if is_raised else outcome.message,
             outcome.where,
         )
-        if outcome.message and not outcome.hidden and mistake in seen:
+        is_repeated = mistake in seen or outcome.message == SAME_MISTAKE
+        if outcome.message and not outcome.hidden and is_repeated:
             outcome = Outcome(outcome.id, f"{outcome.label} (same cause as above)", outcome.status)
         seen.add(mistake)
         outcomes.append(outcome)
