@@ -10,6 +10,8 @@ from agentlab.apps.code_review.replies import says_more
 from agentlab.apps.review.sections import split_sections
 from agentlab.apps.triage.feeds import text_feed
 from agentlab.apps.triage.records import csv_records, json_records
+from agentlab.checking.batch.roster import Person, Roster
+from agentlab.checking.running.scripts import cells_of_script
 from agentlab.core import user
 from agentlab.memory import MemoryStore
 
@@ -26,6 +28,8 @@ CASES: dict[str, tuple[Callable[[str], object], str]] = {
     "broken JSON lines": (json_records, '{"a": }\n'),
     "a log line of accents": (lambda text: text_feed("logs", text, []), "\u0301\u0323"),
     "a contract of headings": (split_sections, "1. A "),
+    "a name of many words": (lambda text: Roster([Person(text)]), "ab "),
+    "a script of open strings": (lambda text: cells_of_script(text, "lab.py"), 'x = ("a\n'),
     "a reply of blank lines": (says_more, "\n"),
 }
 

@@ -13,6 +13,7 @@ ROSTERS = {
     "tabs in UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "a byte-order mark": CLEAN.encode("utf-8-sig"),
     "a title": f"sep=,\nAgents, autumn term,\n,,\n{CLEAN}".encode(),
+    "a row of totals": f"{CLEAN}Total,306,\n".encode(),
     "empty rows": CLEAN.replace("\n", "\n,,\n\n").encode(),
     "capitals": CLEAN.replace("Name,ID,Email", " FULL NAME , student id ,E-MAIL").encode(),
     "two name columns": "Surname,First name\nByron,Ada\nDíaz,Bo\nWu,Cy\n".encode(),
@@ -100,3 +101,16 @@ def test_any_text_is_a_roster_or_a_clear_error(tmp_path, text):
         assert "class.csv" in str(error)
     else:
         assert all(person.name for person in roster.people)
+
+
+def test_a_header_with_no_rows_is_refused_for_that(tmp_path):
+    write(tmp_path, {"class.csv": "Name,ID\n"})
+    with pytest.raises(AgentlabError, match="no rows under its header"):
+        read_roster(tmp_path / "class.csv")
+
+
+@pytest.mark.parametrize("rest", ["", "\nCy Wu,3\n", '\n"Wu, Cy",3\n'])
+def test_an_open_quote_is_located_and_swallows_nobody(rest, tmp_path):
+    write(tmp_path, {"class.csv": f'Name,ID\n"Ada Byron" ,1\n"Bo Díaz,2{rest}'})
+    with pytest.raises(AgentlabError, match="line 3: a quotation mark is not closed"):
+        read_roster(tmp_path / "class.csv")

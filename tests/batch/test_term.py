@@ -283,6 +283,10 @@ MISTAKES = {
     "a sign": ({"sheet": "bo,Homework 1,,+2,,,,K"}, 'line 2: .*"adjust"'),
     "a fraction": ({"sheet": "bo,Homework 1,,7/10,,,,K"}, "line 2: .*not a plain number"),
     "a bare decimal comma": ({"sheet": "bo,Homework 1,,7,5,,,,K"}, "line 2: .*more cells"),
+    "an open quote": (
+        {"sheet": 'bo,Homework 1,,7,,,"Good,K\nada,Homework 1,,8,,,"Yes, good",K'},
+        "line 2: a quotation mark is not closed",
+    ),
     "nobody's": ({"sheet": "bo,Homework 1,,7,,,,"}, 'line 2: Fill in "by"'),
     "two marks": (
         {"sheet": 'bo,Homework 1,,7,,,"a\n\nb",K\nbo,Homework 1,,8,,,,L'},

@@ -46,7 +46,7 @@ class Worksheet(Export):
         people = {}
         for row in rows:
             if match := PARTICIPANT.fullmatch(row[0]):
-                emails = tuple(cell for cell in row if re.fullmatch(r"\S+@\S+", cell))
+                emails = tuple(cell for cell in row if re.fullmatch(r"[^\s@]+@\S+", cell))
                 people[Person(row[1], (match[1],), emails)] = row
         grade_column = _grade_column(header, list(people.values()))
         if grade_column is None:

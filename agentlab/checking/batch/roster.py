@@ -21,7 +21,8 @@ HEADINGS = {
     "|student(number|no)|matrikelnummer",
     "login": "(student|learner)?(e?mail(address|adresse)?|(sis)?login(id)?|username|netid)",
 }
-NOT_PEOPLE = {"pointspossible", "studenttest", "teststudent"}  # rows of a Canvas export
+# Rows of a Canvas export, and those that people add under a table.
+NOT_PEOPLE = {"pointspossible", "studenttest", "teststudent", "total", "totals", "average"}
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Roster:
         for person in self.people:
             words = re.split(r"[\s,]+", person.name)
             # Every rotation, so that "Lovelace, Ada" and Canvas's "lovelaceada" find Ada Lovelace.
-            names = ["".join(words[turn:] + words[:turn]) for turn in range(len(words))]
+            names = ["".join(words[turn:] + words[:turn]) for turn in range(len(words[:20]))]
             names += [*person.logins, *(login.partition("@")[0] for login in person.logins)]
             for name in set(map(squash, names)) - {""}:
                 self._by_name[name].append(person)

@@ -21,18 +21,37 @@ def read_table(path: Path, from_header: Callable[[Table], Table], needs: str) ->
     """
     text = read_text(path, MAX_BYTES)
     csv.field_size_limit(MAX_BYTES)  # a worksheet carries learners' online text
-    tables = []
+    tables = {}
     for separator in ",;\t|":
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         rows = [[cell.strip() for cell in row] for row in reader]
-        tables.append(from_header([row for row in rows if any(row)]))
-    table = max(tables, key=lambda table: len(table[0]) if table else 0)
+        tables[separator] = from_header([row for row in rows if any(row)])
+    separator, table = max(tables.items(), key=lambda one: len(one[1][0]) if one[1] else 0)
+    if table and (line := _open_quote(text, separator)):
+        raise AgentlabError(f"{path}, line {line}: a quotation mark is not closed. Close it.")
     if len(table) < 2:
-        raise AgentlabError(f"Cannot use {path}. It needs {needs}")
+        cause = "It has no rows under its header. " if table else ""
+        raise AgentlabError(f"Cannot use {path}. {cause}It needs {needs}")
     width = len(table[0])
     if width == 1:  # a bare list, where "Lovelace, Ada" may have no quotes
         return [[", ".join(filter(None, row))] for row in table]
     return [table[0], *((row + [""] * width)[:width] for row in table[1:] if row != table[0])]
+
+
+def _open_quote(text: str, separator: str) -> int | None:
+    """The line of a row whose open quote would swallow the rows below it."""
+    reader = csv.reader(
+        io.StringIO(f"{text}\n\n"), delimiter=separator, skipinitialspace=True, strict=True
+    )
+    while True:
+        line = reader.line_num + 1
+        try:
+            next(reader)
+        except StopIteration:
+            return None
+        except csv.Error:
+            if reader.line_num > line:  # within one line, it is only text after a closing quote
+                return line
 
 
 def number(cell: str) -> float | None:
