@@ -342,3 +342,7 @@ def test_any_course_file_is_read_or_has_its_mistake_located(tmp_path, top, own):
             0,
             pytest.approx(assignment.points),
         )
+
+
+def test_a_hand_mark_may_be_typed_in_full_width_digits(term):
+    assert term(sheet="bo,Homework 1,,\uff17\uff0e\uff15,,,,Kim")["bo"][0] == "7.5"

@@ -177,7 +177,7 @@ def title_of(lab: Lab) -> str:
 
 def amount(cell: str) -> float | None:
     """A number such as 7.5, 7,5, 1,000.00 or 1.000,00. "1,000" could mean two things: None."""
-    text = re.sub(r"(?<=\d)[\s'’](?=\d{3})", "", cell).replace("−", "-")
+    text = re.sub(r"(?<=\d)[\s'’](?=\d{3})", "", cell).translate(str.maketrans("−．", "-."))
     if re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", text):
         return None
     if grouped := re.fullmatch(r"[+-]?\d{1,3}([.,])\d{3}(\1\d{3})*(?!\1)[.,]\d+", text):
