@@ -44,8 +44,12 @@ class Assignment:
             raise self.mistake(
                 ["due"], 'It needs a time zone. At the top, add timezone = "Europe/Paris" or yours.'
             )
-        if settings.extensions and not settings.due:
-            raise self.mistake(["extensions"], "An extension needs `due` in its assignment.")
+        for name, moment in settings.extensions.items():
+            if not settings.due:
+                raise self.mistake(["extensions"], "An extension needs `due` in its assignment.")
+            if self.local(moment) < self.local(settings.due):
+                problem = f'The extension for "{name}" ends before `due`. Correct it or remove it.'
+                raise self.mistake(["extensions", name], problem)
 
     def local(self, moment: datetime) -> datetime:
         """As the course's clocks show it, which is how platforms write their times."""
@@ -147,7 +151,8 @@ class Course:
         return self.paths([text], *keys)[0] if text else None
 
     def paths(self, texts: Sequence[str], *keys: str | int) -> list[Path]:
-        paths = [self.file.path.parent / Path(text).expanduser() for text in texts]
+        # pathlib's expanduser raises for a name such as "~week2.zip".
+        paths = [self.file.path.parent / os.path.expanduser(text) for text in texts]  # noqa: PTH111
         for path in paths:
             if not os.path.exists(path):  # noqa: PTH110 (pathlib's raises for a long name)
                 problem = f"{path} does not exist. Paths start from the course file's folder."

@@ -3,7 +3,7 @@
 import difflib
 import re
 import tomllib
-from datetime import date, datetime, time
+from datetime import MAXYEAR, MINYEAR, date, datetime, time
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 
@@ -26,6 +26,8 @@ def _moment(value: object) -> object:
             value = (datetime if ":" in value else date).fromisoformat(value)
     except ValueError:
         raise ValueError("write it as 2026-10-05 or 2026-10-05T23:59:00") from None
+    if isinstance(value, datetime) and value.tzinfo and value.year in (MINYEAR, MAXYEAR):
+        raise ValueError("its year is out of range")  # in another zone, it may not exist
     return datetime.combine(value, time(23, 59)) if type(value) is date else value
 
 

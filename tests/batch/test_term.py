@@ -268,6 +268,12 @@ MISTAKES = {
     "an unclear date": ({"first": 'due = "01/02/2026"'}, "line 8: .*write it as 2026-10-05"),
     "no such exercise": ({"second": "[assignment.weights]\ntripel = 2"}, 'line 15: .*"triple"'),
     "no such file": ({"second": 'resits = "x.zip"'}, "line 14: .*x.zip does not exist"),
+    "a tilde": ({"second": 'resits = "~week2.zip"'}, "line 14: .*~week2.zip does not exist"),
+    "the end of time": ({"first": "due = 9999-12-31T23:59:59Z"}, "line 8: .*year is out of range"),
+    "an extension that shortens": (
+        {"first": "due = 2026-10-05\nextensions = { bo = 2026-09-08 }"},
+        'line 9: The extension for "bo" ends before `due`',
+    ),
     "one weight": ({"first": "weight = 1"}, "line 9: Give every assignment a `weight`"),
     "no such learner": (
         {"first": "due = 2026-10-05\nextensions = { zed = 2026-10-06 }"},

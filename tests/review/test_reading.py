@@ -129,3 +129,8 @@ def test_sections_lose_no_word_and_none_is_too_long(text):
     sections = split_sections(text).values()
     assert " ".join(sections).split() == text.split()
     assert all(0 < len(section) <= MAX_SECTION for section in sections)
+
+
+def test_a_policy_with_a_huge_number_is_refused(saved):
+    with pytest.raises(AgentlabError, match="not valid TOML"):
+        load_policy(saved(b"format = " + b"9" * 5000))

@@ -33,7 +33,7 @@ def load_policy(path: Path | str | None = None) -> Policy:
 
     try:
         settings = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise mistake(
             f"not valid TOML: {error}. Name each area once, in straight quotes, as in {EXAMPLE}"
         ) from None
