@@ -38,7 +38,10 @@ class EarlierRun:
                 f"tried on other cases. For the earlier marks, use seed {self.about['seed']}."
             )
         if self.about.get("checks", about["checks"]) != about["checks"]:
-            notices.append("This version of the course differs from that of the last run.")
+            notices.append(
+                "agentlab or your own checks changed since the last run, so every file was "
+                "graded again."
+            )
         return notices
 
     def changes(self, book: Gradebook) -> list[Change]:
