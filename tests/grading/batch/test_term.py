@@ -134,6 +134,20 @@ def test_an_unreadable_file_is_never_a_zero(term):
     assert term(**rules, sheet=sheet + "ada,Homework 2,successor,1,,,,Kim")["ada"][1] == "9"
 
 
+def test_a_total_says_when_it_waits_for_a_mark(term, out):
+    term(week2={"ada/a.ipynb": CUT_OFF})
+    assert "Homework 2: 0 marks, and 1 waiting for you. 1 learner handed in nothing" in term.printed
+    assert "does not include your points for Homework 2" in text_of(out / "feedback" / "ada.html")
+    assert "does not include" not in text_of(out / "feedback" / "bo.html")
+    page = text_of(out / "class.html")
+    assert "ada incomplete · 30 30 waiting bo 20 20 nothing" in page and "1 file not graded" in page
+
+
+def test_an_assignment_is_found_however_its_accents_are_stored(tmp_path):
+    write(tmp_path, {"c.toml": '[[assignment]]\nname = "U\u0308bung"\nlabs = []\npoints = 5'})
+    assert Course(tmp_path / "c.toml", {}).assignment("\u00dcbung").points == 5
+
+
 def test_a_lab_from_another_week_does_not_count(term):
     rows = term(week1={"ada/a.ipynb": THREE, "bo/b.ipynb": OTHER_LAB})
     assert rows["bo"][0] == "" and "week1.zip has their lab 98" in term.printed
@@ -254,6 +268,12 @@ MISTAKES = {
     "an unclear date": ({"first": 'due = "01/02/2026"'}, "line 8: .*write it as 2026-10-05"),
     "no such exercise": ({"second": "[assignment.weights]\ntripel = 2"}, 'line 15: .*"triple"'),
     "no such file": ({"second": 'resits = "x.zip"'}, "line 14: .*x.zip does not exist"),
+    "a tilde": ({"second": 'resits = "~week2.zip"'}, "line 14: .*~week2.zip does not exist"),
+    "the end of time": ({"first": "due = 9999-12-31T23:59:59Z"}, "line 8: .*year is out of range"),
+    "an extension that shortens": (
+        {"first": "due = 2026-10-05\nextensions = { bo = 2026-09-08 }"},
+        'line 9: The extension for "bo" ends before `due`',
+    ),
     "one weight": ({"first": "weight = 1"}, "line 9: Give every assignment a `weight`"),
     "no such learner": (
         {"first": "due = 2026-10-05\nextensions = { zed = 2026-10-06 }"},
@@ -269,6 +289,10 @@ MISTAKES = {
     "a sign": ({"sheet": "bo,Homework 1,,+2,,,,K"}, 'line 2: .*"adjust"'),
     "a fraction": ({"sheet": "bo,Homework 1,,7/10,,,,K"}, "line 2: .*not a plain number"),
     "a bare decimal comma": ({"sheet": "bo,Homework 1,,7,5,,,,K"}, "line 2: .*more cells"),
+    "an open quote": (
+        {"sheet": 'bo,Homework 1,,7,,,"Good,K\nada,Homework 1,,8,,,"Yes, good",K'},
+        "line 2: a quotation mark is not closed",
+    ),
     "nobody's": ({"sheet": "bo,Homework 1,,7,,,,"}, 'line 2: Fill in "by"'),
     "two marks": (
         {"sheet": 'bo,Homework 1,,7,,,"a\n\nb",K\nbo,Homework 1,,8,,,,L'},
@@ -324,3 +348,7 @@ def test_any_course_file_is_read_or_has_its_mistake_located(tmp_path, top, own):
             0,
             pytest.approx(assignment.points),
         )
+
+
+def test_a_hand_mark_may_be_typed_in_full_width_digits(term):
+    assert term(sheet="bo,Homework 1,,\uff17\uff0e\uff15,,,,Kim")["bo"][0] == "7.5"
