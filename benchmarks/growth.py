@@ -10,9 +10,9 @@ from agentlab.apps.code_review.replies import says_more
 from agentlab.apps.review.sections import split_sections
 from agentlab.apps.triage.feeds import text_feed
 from agentlab.apps.triage.records import csv_records, json_records
-from agentlab.checking.batch.roster import Person, Roster
-from agentlab.checking.running.scripts import cells_of_script
 from agentlab.core import user
+from agentlab.grading.batch.roster import Person, Roster
+from agentlab.grading.running.scripts import cells_of_script
 from agentlab.memory import MemoryStore
 
 

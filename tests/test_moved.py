@@ -2,11 +2,14 @@
 
 import importlib
 import pkgutil
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+import agentlab
 from agentlab import _moved
 from agentlab.checking import Exercise, judge
 from agentlab.course import catalog
@@ -89,3 +92,11 @@ def test_off_limits_holds_under_either_name(off_limits, package):
     exec(compile("def borrows(a, b): return merge(a, b, {})", "cell", "exec"), names)
     assert "hands the work" in judge(exercise, names["borrows"]).criteria[0].message
     assert judge(exercise, lambda a, b: a | b).passed
+
+
+def test_the_project_itself_uses_no_old_name():
+    root, used = Path(agentlab.__file__).parents[1], set()
+    for pattern in ("agentlab/**/*.py", "agentlab/**/lab.toml", "solutions/*.py", "docs/*.md"):
+        for file in root.glob(pattern):
+            used.update(re.findall(r"\bagentlab(?:\.\w+)+", file.read_text(encoding="utf-8")))
+    assert {name for name in used if _moved.new_name(name) != name or name in _moved.GONE} == set()

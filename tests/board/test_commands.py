@@ -1,12 +1,11 @@
 """The two commands, as an instructor and a learner run them."""
 
-from tests.labs.lab00.answers import forgets, on_a_copy
-
 from agentlab.course import catalog
 from agentlab.session import Session
 from agentlab.session.classroom.board_client import BoardClient
 from agentlab.session.progress import MARKER, Progress
 from tests.board.room import board_process
+from tests.labs.lab00.answers import forgets, on_a_copy
 
 
 def test_an_open_kernel_reports_to_a_board_that_is_killed_and_restarted(

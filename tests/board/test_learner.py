@@ -9,7 +9,6 @@ import threading
 
 import pytest
 from starlette.responses import HTMLResponse
-from tests.labs.lab00.answers import forgets, on_a_copy, with_a_system_prompt
 
 from agentlab.checking import referee
 from agentlab.core import AgentlabError
@@ -19,6 +18,7 @@ from agentlab.session import Session
 from agentlab.session.classroom import protocol, sender
 from agentlab.session.classroom.board_client import BoardClient
 from agentlab.session.progress import MARKER, Progress
+from tests.labs.lab00.answers import forgets, on_a_copy, with_a_system_prompt
 
 PORTAL = HTMLResponse("Sign in to the Wi-Fi")
 

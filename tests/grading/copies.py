@@ -8,7 +8,7 @@ from pathlib import Path
 from agentlab.checking import Verdict
 from agentlab.grading.running import Result
 
-ANSWERS = Path(__file__).parents[1] / "answers"
+ANSWERS = Path(__file__).parents[1] / "labs"
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
@@ -18,7 +18,7 @@ def result_of(lab, answers, status="passed"):
 
 def right_answers(lab):
     """Each one's exercise id, name and code. It is read and not imported, so no framework loads."""
-    for path in sorted(ANSWERS.glob(f"lab{lab.id}*.py")):
+    for path in sorted(ANSWERS.glob(f"lab{lab.id}/answers*.py")):
         body = ast.parse(path.read_text(encoding="utf-8")).body
         defined = {node.name: node for node in body if hasattr(node, "decorator_list")}
         for name, node in defined.items():

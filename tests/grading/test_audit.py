@@ -10,7 +10,7 @@ from tests.grading.copies import DISGUISES, disguised, result_of, right_answers
 LAB = catalog.get_lab("04")
 SOLUTIONS = solutions(LAB)
 KEPT = {name: code for _, name, code in right_answers(LAB)}
-OWN = KEPT["lab04_cold.parse_review"]
+OWN = KEPT["answers_cold.parse_review"]
 
 
 def flags(*answers, key="parse_review", status="passed", learners="abcdef"):
