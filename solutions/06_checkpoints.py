@@ -24,7 +24,7 @@ from agentlab.course.lab06.scenario import (
     POLICY,
     Checkpoint,
     Crash,
-    Desk,
+    TicketService,
     Flow,
     ReviewProcess,
     State,
@@ -172,7 +172,7 @@ def ticket_flow(desk):
 # the course's own answer to exercise 1.)
 
 # %%
-store, desk = Store(), Desk(crashes=[3])
+store, desk = Store(), TicketService(crashes=[3])
 with suppress(Crash):
     course.run_session(ticket_flow(desk), given, store, "hosting-3")
 course.run_session(ticket_flow(desk), given, store, "hosting-3")
@@ -189,7 +189,7 @@ desk.tickets
 # ticket that it already has.
 
 # %%
-desk = Desk()
+desk = TicketService()
 desk.open("Fix the cap", key="a"), desk.open("Mend the cap", key="a"), desk.open("Other", key="b")
 
 # %% [markdown]
@@ -201,7 +201,9 @@ desk.open("Fix the cap", key="a"), desk.open("Mend the cap", key="a"), desk.open
 
 
 # %% tags=["answer:file_tickets"]
-def file_tickets(desk: Desk, session: str, comparisons: list[Comparison]) -> dict[str, str]:
+def file_tickets(
+    desk: TicketService, session: str, comparisons: list[Comparison]
+) -> dict[str, str]:
     """Open a ticket for each comparison whose finding is not MEETS. Return {area: ticket id}.
 
         desk.open(text, key=...) -> the ticket's id
@@ -414,7 +416,7 @@ def guarded_flow(agents, desk, session):
 # %%
 def bad_plan():
     mock = lab.mock()
-    flow = guarded_flow(team(mock, misnumbers_sections()), Desk(), "hosting-7")
+    flow = guarded_flow(team(mock, misnumbers_sections()), TicketService(), "hosting-7")
     problems = run_session(flow, given, Store(), "hosting-7")["problems"]
     rows = [{"Area": area, "Problem": problem} for area, problem in problems.items()]
     return table(rows, f"Model calls before it stopped: {len(mock.calls)}")
@@ -429,7 +431,7 @@ lab.demo(["run_session", "check_plan"], bad_plan)
 
 # %%
 def terrible_day():
-    mock, store, desk = lab.mock(), Store(), Desk(timeouts=[1, 6], crashes=[4, 9])
+    mock, store, desk = lab.mock(), Store(), TicketService(timeouts=[1, 6], crashes=[4, 9])
     for attempt in (1, 2, 3):
         try:
             state = run_session(guarded_flow(team(mock), desk, "last"), given, store, "last")

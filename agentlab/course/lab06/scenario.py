@@ -7,4 +7,4 @@ from agentlab.course.shared.contracts.documents import CONTRACT, KEYWORDS, POLIC
 from agentlab.course.shared.contracts.faults import misnumbers_sections
 from agentlab.course.shared.contracts.flow import Flow, State, follow
 from agentlab.course.shared.contracts.small_runtime import merge, review_flow
-from agentlab.course.shared.ticket_service import Crash, Desk
+from agentlab.course.shared.ticket_service import Crash, TicketService

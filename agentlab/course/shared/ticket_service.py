@@ -7,7 +7,7 @@ class Crash(BaseException):
     """Stands in for the death of the caller's process, so `except Exception` lets it through."""
 
 
-class Desk:
+class TicketService:
     """Calls are numbered from 1. Those in `crashes` or `timeouts` do their work, then raise."""
 
     def __init__(self, crashes: Collection[int] = (), timeouts: Collection[int] = ()) -> None:

@@ -8,12 +8,12 @@ from typing import Any
 from agentlab.builds.types import ChecklistItem, Comparison, Finding
 from agentlab.checking import Case, Exercise
 from agentlab.course.shared.contracts.stand_ins import AREAS
-from agentlab.course.shared.ticket_service import Crash, Desk
+from agentlab.course.shared.ticket_service import Crash, TicketService
 
 filing = Exercise("file_tickets")
 
 
-class WatchedDesk(Desk):
+class WatchedTicketService(TicketService):
     def __init__(
         self, case: Case, crashes: Collection[int] = (), timeouts: Collection[int] = ()
     ) -> None:
@@ -43,7 +43,12 @@ def some_review(case: Case, what: str) -> tuple[str, list[Comparison]]:
 
 
 def expect_filed(
-    answer: Any, case: Case, desk: Desk, session: str, comparisons: list[Comparison], total: int = 3
+    answer: Any,
+    case: Case,
+    desk: TicketService,
+    session: str,
+    comparisons: list[Comparison],
+    total: int = 3,
 ) -> dict[str, str]:
     try:
         tickets: dict[str, str] = case.call(answer, desk, session, comparisons)
@@ -92,7 +97,7 @@ def reworded(comparison: Comparison) -> Comparison:
 @filing.criterion
 def opens_tickets(answer: Any, case: Case) -> None:
     """Opens a ticket for each area that deviates or is missing, and returns the ids."""
-    expect_filed(answer, case, WatchedDesk(case), *some_review(case, "nothing goes wrong"))
+    expect_filed(answer, case, WatchedTicketService(case), *some_review(case, "nothing goes wrong"))
 
 
 @filing.criterion
@@ -100,7 +105,7 @@ def survives_a_crash(answer: Any, case: Case) -> None:
     """Run again after a crash, opens the rest and none twice."""
     call = case.number + 1
     review = some_review(case, f"the process dies just after ticket {call}; a new one runs it")
-    desk = WatchedDesk(case, crashes=[call])
+    desk = WatchedTicketService(case, crashes=[call])
     with suppress(Crash):
         case.call(answer, desk, *review)
     with as_in_a_new_process(answer):
@@ -111,7 +116,7 @@ def survives_a_crash(answer: Any, case: Case) -> None:
 def ignores_rewording(answer: Any, case: Case) -> None:
     """Knows a repeat even when the model's words, its findings and the order have changed."""
     session, first = some_review(case, "then reversed, reworded, with deviates ↔ missing")
-    desk = WatchedDesk(case)
+    desk = WatchedTicketService(case)
     tickets = expect_filed(answer, case, desk, session, first)
     second = [reworded(comparison) for comparison in reversed(first)]
     again = expect_filed(answer, case, desk, session, second)
@@ -122,7 +127,7 @@ def ignores_rewording(answer: Any, case: Case) -> None:
 def tells_sessions_apart(answer: Any, case: Case) -> None:
     """Gives another session its own tickets."""
     session, comparisons = some_review(case, "two sessions have these same findings")
-    desk = WatchedDesk(case)
+    desk = WatchedTicketService(case)
     expect_filed(answer, case, desk, session, comparisons)
     expect_filed(answer, case, desk, f"other-{session}", comparisons, total=6)
 
@@ -132,12 +137,12 @@ def retries_a_timeout(answer: Any, case: Case) -> None:
     """Tries again after a time-out, without a second ticket."""
     lost = [[1], [2, 3], [1, 2, 4, 5, 7, 8]][case.number]
     review = some_review(case, f"calls {lost} reach the desk, but their replies are lost")
-    expect_filed(answer, case, WatchedDesk(case, timeouts=lost), *review)
+    expect_filed(answer, case, WatchedTicketService(case, timeouts=lost), *review)
 
 
 @filing.criterion
 def gives_up(answer: Any, case: Case) -> None:
     """Lets the `TimeoutError` out after a ticket's third try."""
-    desk = WatchedDesk(case, timeouts=range(1, 1000))
+    desk = WatchedTicketService(case, timeouts=range(1, 1000))
     case.expect_raises(TimeoutError, answer, desk, *some_review(case, "every call times out"))
     case.expect(desk.calls, 3, "The number of calls before it gave up:")
