@@ -1,4 +1,8 @@
-"""The parts that every agent is made of."""
+"""The parts that every agent is made of.
+
+A good order to read them in is `messages`, `model`, `tools`, `usage` and `trace`. Then `errors`
+and `clock` help with failures and waiting, and `wire` and `endpoint` connect to real providers.
+"""
 
 from agentlab.core.clock import Clock, VirtualClock
 from agentlab.core.endpoint import Endpoint

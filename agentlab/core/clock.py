@@ -1,12 +1,12 @@
-"""Code that takes a clock can be tested without waiting.
+"""A real clock and a virtual one. Code that takes a clock can be tested without waiting.
 
     clock = VirtualClock()
     clock.run(asyncio.sleep(3600))  # returns at once, also in a notebook cell
     clock.now()                     # 3600.0
 
-Inside `run`, plain `asyncio.sleep`, `wait_for` and `timeout` keep the clock's time, and tasks
-that sleep side by side overlap. Run a framework that calls a model over HTTP on an ordinary loop:
-its network time-outs should not follow a clock that jumps.
+Inside `run`, `asyncio.sleep`, `wait_for` and `timeout` use virtual time, and tasks can sleep
+concurrently. If a framework calls a model over HTTP, run it on an ordinary event loop, because
+virtual time jumps ahead and would trigger its network timeouts.
 """
 
 import asyncio
@@ -24,46 +24,59 @@ class Clock:
     """Real time, in seconds."""
 
     def now(self) -> float:
+        """Return the time in seconds. Only the difference between two readings has a meaning."""
         return time.monotonic()
 
     def sleep(self, seconds: float) -> None:
+        """Block this thread for `seconds`."""
         time.sleep(seconds)
 
     def sleep_until(self, moment: float) -> None:
+        """Block until `now()` reaches `moment`. Return at once if it already has."""
         self.sleep(max(0.0, moment - self.now()))
 
     async def asleep(self, seconds: float) -> None:
+        """Pause this task for `seconds`, and let other tasks run meanwhile."""
         await asyncio.sleep(seconds)
 
 
 class VirtualClock(Clock):
-    """Time that moves only when someone sleeps, and costs no waiting."""
+    """Simulated time. It starts at 0, and sleeping moves it forward without any real waiting."""
 
     def __init__(self) -> None:
         self.time = 0.0
         self._lock = threading.Lock()
 
     def now(self) -> float:
+        """Return the simulated seconds since the clock was made."""
         return self.time
 
     def sleep(self, seconds: float) -> None:
+        """Move the time forward by `seconds`, and return at once."""
         if seconds < 0:
             raise ValueError("sleep length must be non-negative")  # as time.sleep says
         with self._lock:
             self.time += seconds
 
     def sleep_until(self, moment: float) -> None:
+        """Move the time forward to `moment`. Time never moves backward."""
         with self._lock:
             self.time = max(self.time, moment)
 
     async def asleep(self, seconds: float) -> None:
-        """Sleepers wake in the right order under `run`. On any other loop, time just moves on."""
+        """Pause this task for `seconds` of simulated time.
+
+        Under `run`, tasks wake in the right order. On any other loop, the time jumps at once.
+        """
         loop, wake_at = asyncio.get_running_loop(), self.time + seconds
         await asyncio.sleep(seconds if isinstance(loop, VirtualLoop) else 0)
         self.sleep_until(wake_at)
 
     def run(self, coroutine: Coroutine[Any, Any, T]) -> T:
-        """Like `asyncio.run`, in this clock's time. Raises Deadlock where that would hang."""
+        """Run a coroutine in simulated time, as `asyncio.run` does in real time.
+
+        Raises Deadlock if every task is waiting for something that can never happen.
+        """
         outer = asyncio._get_running_loop()  # a notebook's loop waits, as for any blocking call
         asyncio._set_running_loop(None)
         try:

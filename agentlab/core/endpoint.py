@@ -1,4 +1,4 @@
-"""Where a framework finds a model."""
+"""The settings that a framework needs to connect to a model."""
 
 from dataclasses import dataclass, field
 

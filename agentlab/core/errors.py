@@ -1,4 +1,4 @@
-"""How a model call fails."""
+"""The error that a failed model call raises."""
 
 from agentlab.support.errors import AgentlabError
 
@@ -6,7 +6,11 @@ __all__ = ["AgentlabError", "ModelError"]
 
 
 class ModelError(AgentlabError):
-    """A model call failed. `status` is the HTTP status that an OpenAI-style server gives."""
+    """A model call failed.
+
+    `status` is the HTTP status, such as 429 for a rate limit. `code` is the provider's name for the
+    error. `retry_after` is how many seconds the provider asks you to wait, or None.
+    """
 
     def __init__(
         self,
@@ -20,7 +24,10 @@ class ModelError(AgentlabError):
 
     @property
     def is_transient(self) -> bool:
-        """Whether the same request may succeed later."""
+        """Whether a retry may succeed: true for timeouts, rate limits and server errors.
+
+        An account with no credit also gets status 429, but waiting does not help there.
+        """
         return self.code != "insufficient_quota" and (
             self.status in (408, 429) or self.status >= 500
         )

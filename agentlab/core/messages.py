@@ -8,7 +8,10 @@ Speaker = Literal["system", "user", "assistant", "tool"]
 
 @dataclass(frozen=True)
 class ToolCall:
-    """A model's request to run a tool. `arguments` is JSON text as the model wrote it."""
+    """A model's request to run a tool.
+
+    `arguments` is the text that the model wrote. It should be JSON, but may be invalid.
+    """
 
     id: str
     name: str
@@ -17,12 +20,18 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class Message:
+    """One message of a conversation.
+
+    `role` is the kind of speaker, and `name` can tell several agents apart. An assistant message
+    may ask for tools in `tool_calls`. A tool message answers the call whose id is `tool_call_id`.
+    """
+
     role: Speaker
     content: str = ""
     name: str | None = None
     tool_calls: tuple[ToolCall, ...] = ()
     tool_call_id: str | None = None
-    # What a provider added to its own message, such as a signature. It expects to get it back.
+    # Extra fields from the provider, such as a signature. Later requests must send them back.
     attached: dict[str, Any] | None = field(default=None, compare=False, repr=False)
 
     def __str__(self) -> str:
@@ -31,16 +40,20 @@ class Message:
 
 
 def system(content: str) -> Message:
+    """Make a system message: the instructions that the model should follow throughout."""
     return Message("system", content)
 
 
 def user(content: str, name: str | None = None) -> Message:
+    """Make a user message: input for the model, from a person or from another agent."""
     return Message("user", content, name)
 
 
 def assistant(content: str, name: str | None = None) -> Message:
+    """Make an assistant message: something that the model said earlier in the conversation."""
     return Message("assistant", content, name)
 
 
 def tool_result(call: ToolCall, content: str) -> Message:
+    """Make the tool message that gives the model the result of `call`."""
     return Message("tool", content, call.name, tool_call_id=call.id)

@@ -1,4 +1,10 @@
-"""The model protocol: a request goes in, a reply comes out, and nothing is remembered."""
+"""The interface of every model: it takes a request and returns a reply.
+
+    model.ask("What is a token?")                    # text in, text out
+    model.chat([system("Be brief."), user("Hi")])    # messages in, a Reply out
+
+A model remembers nothing between calls, so each request holds the whole conversation.
+"""
 
 import asyncio
 from abc import ABC, abstractmethod
@@ -15,11 +21,17 @@ from agentlab.core.usage import Meter, Usage, count_tokens
 
 
 class NotSet(float):
-    """The temperature of a request that sets none. It equals 0, and is not sent to a provider."""
+    """The default temperature. It equals 0, and is not sent, so a provider uses its own default."""
 
 
 @dataclass(frozen=True)
 class Request:
+    """Everything that a model receives in one call: the messages, the tools and the settings.
+
+    A higher `temperature` makes sampling more random, and a `seed` helps to make it repeatable. The
+    reply ends after `max_tokens` tokens, or just before any of the texts in `stop`.
+    """
+
     messages: Sequence[Message]
     tools: Sequence[ToolSpec] = ()
     tool_choice: str = "auto"  # auto, none, required, or the name of a tool
@@ -31,11 +43,12 @@ class Request:
 
     @property
     def text(self) -> str:
-        """Everything that the messages say."""
+        """The text of all the messages, joined together."""
         return "\n\n".join(map(str, self.messages))
 
     @property
     def tokens(self) -> int:
+        """An estimate of the input tokens. The tools' definitions count too."""
         tools = "".join(f"{tool.name}{tool.description}{tool.parameters}" for tool in self.tools)
         return count_tokens(self.text + tools)
 
@@ -45,6 +58,8 @@ class Request:
 
 @dataclass(frozen=True)
 class Reply:
+    """The result of one call: the model's message, its cost, its duration and why it ended."""
+
     message: Message
     usage: Usage
     seconds: float = 0.0
@@ -54,11 +69,12 @@ class Reply:
 
     @property
     def text(self) -> str:
+        """The message's text. It is often empty when the model calls a tool."""
         return self.message.content
 
 
 class Stream:
-    """A reply that is being written. Loop over it, with `for` or `async for`, to get its text."""
+    """A reply that arrives in pieces. Loop over it, with `for` or `async for`, to get its text."""
 
     def __init__(self, pieces: Generator[str, None, Reply]) -> None:
         self._replies: list[Reply] = []
@@ -85,7 +101,11 @@ class Stream:
 
 
 class Model(ABC):
-    """Subclasses write `generate`. Every call is metered and traced."""
+    """The base class of mock and real models. Call `ask`, `chat` or `stream` to use one.
+
+    A subclass only has to implement `generate`. Those three methods add each call's usage to
+    `meter`, and record its request and reply in `trace`.
+    """
 
     simulated = False
 
@@ -95,9 +115,11 @@ class Model(ABC):
         self.trace = Trace() if trace is None else trace
 
     @abstractmethod
-    def generate(self, request: Request) -> Reply: ...
+    def generate(self, request: Request) -> Reply:
+        """Produce the reply to a request, or raise ModelError."""
 
     async def agenerate(self, request: Request) -> Reply:
+        """The async version of `generate`. By default it runs `generate` in a thread."""
         return await asyncio.to_thread(self.generate, request)
 
     def generate_stream(self, request: Request) -> Generator[str, None, Reply]:
@@ -108,12 +130,13 @@ class Model(ABC):
         return reply
 
     def chat(self, messages: Sequence[Message], **options: Any) -> Reply:
-        """Send a conversation. `options` are the other fields of `Request`."""
+        """Send a conversation and return the reply. `options` are the other fields of `Request`."""
         request = self._open(messages, options)
         with self._tracing_errors(request):
             return self._close(request, self.generate(request))
 
     async def achat(self, messages: Sequence[Message], **options: Any) -> Reply:
+        """The async version of `chat`. Other tasks can run while it waits."""
         request = self._open(messages, options)
         with self._tracing_errors(request):
             return self._close(request, await self.agenerate(request))
@@ -129,10 +152,11 @@ class Model(ABC):
         return Stream(pieces())
 
     def ask(self, prompt: str, system: str = "", **options: Any) -> str:
-        """Send one prompt and return the reply's text."""
+        """Send one prompt, with an optional system prompt, and return the reply's text."""
         return self.chat(_exchange(prompt, system), **options).text
 
     async def aask(self, prompt: str, system: str = "", **options: Any) -> str:
+        """The async version of `ask`. Other tasks can run while it waits."""
         return (await self.achat(_exchange(prompt, system), **options)).text
 
     def _open(self, messages: Sequence[Message], options: dict[str, Any]) -> Request:

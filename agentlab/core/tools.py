@@ -11,12 +11,12 @@ from agentlab.support.schemas import schema_problems, standard
 
 
 class ToolError(AgentlabError):
-    """A call that a tool refuses. The message is written for the model to act on."""
+    """A tool call was rejected. The message tells the model what to correct."""
 
 
 @dataclass(frozen=True)
 class ToolSpec:
-    """All that a model knows about a tool."""
+    """What a model is told about a tool: its name, what it does, and its parameters."""
 
     name: str
     description: str
@@ -25,6 +25,8 @@ class ToolSpec:
 
 @dataclass(frozen=True)
 class Tool(ToolSpec):
+    """A tool's specification and the function that does the work. Make one with `@tool`."""
+
     function: Callable[..., Any] = field(repr=False)
 
     def __post_init__(self) -> None:
@@ -43,12 +45,16 @@ class Tool(ToolSpec):
         return dict(values)
 
     def run(self, arguments: str | dict[str, Any]) -> Any:
+        """Validate the arguments, call the function, and return its result.
+
+        Invalid arguments raise ToolError. The function's own exceptions are not caught.
+        """
         from pydantic import ValidationError
 
         values = self.validate(arguments)
         try:
             return self.function(**values)
-        except ValidationError as error:  # the schema saw a string; only now is it "not a date"
+        except ValidationError as error:  # such as a string that is not a valid date
             if error.title != getattr(self.function, "__qualname__", None):
                 raise
             problems = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()]

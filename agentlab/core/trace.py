@@ -1,4 +1,4 @@
-"""A trace is the list of who said what to whom."""
+"""A trace records each step of a run, so that you can see afterwards what an agent did."""
 
 from typing import NamedTuple
 
@@ -11,12 +11,13 @@ class Record(NamedTuple):
     kind: str
     sender: str
     receiver: str
-    content: object = ""  # anything; it becomes text only when someone looks
+    content: object = ""  # anything; it is converted to text only for display
     usage: Usage | None = None
     seconds: float = 0.0
 
     @property
     def route(self) -> str:
+        """The sender and the receiver, if there is one, as `sender → receiver`."""
         return f"{self.sender} → {self.receiver}" if self.receiver else self.sender
 
     def summary(self, width: int = 100) -> str:
@@ -27,6 +28,8 @@ class Record(NamedTuple):
 
 
 class Trace(list[Record]):
+    """A list of records, oldest first. Several models and agents can share one."""
+
     def add(
         self,
         kind: str,
@@ -36,11 +39,14 @@ class Trace(list[Record]):
         usage: Usage | None = None,
         seconds: float = 0.0,
     ) -> None:
+        """Append a `Record` with these fields."""
         self.append(Record(kind, sender, receiver, content, usage, seconds))
 
     def only(self, *kinds: str) -> "Trace":
+        """Return a new trace with only the records of these kinds, as in `only("reply")`."""
         return Trace(record for record in self if record.kind in kinds)
 
     @property
     def usage(self) -> Usage:
+        """The total usage of all the records."""
         return sum((record.usage for record in self if record.usage), Usage())

@@ -1,4 +1,4 @@
-"""What model calls cost, and two ways to stop them: a cap on dollars and a fuse on calls."""
+"""What model calls cost in tokens and dollars, and a limit on the number of calls."""
 
 import threading
 from dataclasses import dataclass
@@ -7,12 +7,14 @@ from agentlab.core.errors import ModelError
 
 
 def count_tokens(text: str) -> int:
-    """Estimate tokens by the rule of thumb for English: one for every four characters."""
+    """Estimate the number of tokens. English text has about one for every four characters."""
     return (len(text) + 3) // 4
 
 
 @dataclass(frozen=True)
 class Usage:
+    """The calls, tokens and dollars that some work used. Add two of them with `+`."""
+
     calls: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
@@ -21,6 +23,7 @@ class Usage:
 
     @property
     def tokens(self) -> int:
+        """The input and output tokens together."""
         return self.input_tokens + self.output_tokens
 
     def __add__(self, other: "Usage") -> "Usage":
@@ -40,30 +43,32 @@ class Usage:
 
 @dataclass(frozen=True)
 class Price:
-    """Dollars for a million tokens."""
+    """A model's price in dollars per million tokens, for input and for output."""
 
     input: float
     output: float
 
     def of(self, input_tokens: int, output_tokens: int) -> Usage:
+        """Return the usage of one call with these token counts, including its cost."""
         dollars = (input_tokens * self.input + output_tokens * self.output) / 1e6
         return Usage(1, input_tokens, output_tokens, dollars)
 
 
 class Meter:
-    """A running total that several models and threads can share."""
+    """A running total of usage, in `total`. Several models and threads can share one."""
 
     def __init__(self) -> None:
         self.total = Usage()
         self._lock = threading.Lock()
 
     def add(self, usage: Usage) -> None:
+        """Add `usage` to the total."""
         with self._lock:
             self.total += usage
 
 
 class Fuse:
-    """Counts calls and refuses every one past `limit`. Once blown, it stays blown."""
+    """A limit on the number of calls, which stops an endless loop. It never resets."""
 
     def __init__(self, limit: int) -> None:
         self.limit, self.calls = limit, 0
@@ -71,12 +76,14 @@ class Fuse:
 
     @property
     def blown(self) -> bool:
+        """Whether more than `limit` calls have been attempted."""
         return self.calls > self.limit
 
     def count(self) -> None:
+        """Count one call, and raise ModelError if it is over the limit."""
         with self._lock:
             self.calls += 1
-            is_blown = self.blown  # read here, or a later call would spoil this one
+            is_blown = self.blown  # read under the lock, before another thread counts a call
         if is_blown:
             # 400, because clients retry 429 and 500.
             raise ModelError(

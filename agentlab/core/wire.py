@@ -1,4 +1,7 @@
-"""Messages and requests to and from the JSON of OpenAI's chat completions."""
+"""Convert messages and requests to and from the JSON of OpenAI's Chat Completions API.
+
+The `dump_` functions make the JSON that is sent over HTTP, and the `load_` functions read it.
+"""
 
 from typing import Any
 
@@ -13,6 +16,7 @@ CALL_FIELDS = {"id", "type", "function", "index"}
 
 
 def dump_message(message: Message) -> Json:
+    """Return the JSON form of a message. Optional fields that are empty are left out."""
     calls = [
         {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.arguments}}
         for c in message.tool_calls
@@ -24,6 +28,7 @@ def dump_message(message: Message) -> Json:
 
 
 def load_message(data: Json) -> Message:
+    """Make a Message from its JSON form. Content that comes in parts is joined into one text."""
     content = data.get("content") or data.get("refusal") or ""
     if not isinstance(content, str):
         content = "\n".join(map(_text_of, content))
@@ -37,7 +42,10 @@ def load_message(data: Json) -> Message:
 
 
 def attached_to(message: Json) -> Json:
-    """A provider's own fields. Those on tool calls are under "tool_calls", by the call's id."""
+    """Return the extra fields that a provider put in a message.
+
+    Those that belong to tool calls are under "tool_calls", by the call's id.
+    """
     on_calls = {
         call["id"]: fields
         for call in message.get("tool_calls") or ()
@@ -48,7 +56,7 @@ def attached_to(message: Json) -> Json:
 
 
 def attach(message: Json, attached: Json) -> Json:
-    """The message, with what `attached_to` took from it."""
+    """Return a copy of the message with the fields from `attached_to` put back."""
     on_calls = attached.get("tool_calls", {})
     calls = [call | on_calls.get(call["id"], {}) for call in message.get("tool_calls") or ()]
     own = {key: value for key, value in attached.items() if key != "tool_calls"}
@@ -61,6 +69,7 @@ def _text_of(part: Json) -> str:
 
 
 def dump_request(request: Request) -> Json:
+    """Return the body of an HTTP request, with only the settings in use and no model name."""
     body: Json = {
         "messages": [dump_message(message) for message in request.messages],
         "temperature": None if isinstance(request.temperature, NotSet) else request.temperature,
@@ -85,7 +94,7 @@ def dump_request(request: Request) -> Json:
 
 
 def load_request(body: Json) -> Request:
-    """The inverse of `dump_request`, for a body that is known to be well formed."""
+    """Make a Request from the body of an HTTP request, which must already be validated."""
     specs = [tool["function"] for tool in body.get("tools") or ()]
     choice, stop = body.get("tool_choice") or "auto", body.get("stop") or ()
     form = body.get("response_format") or {"type": "text"}
