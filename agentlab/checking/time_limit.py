@@ -27,6 +27,11 @@ class TimeIsUp(Exception):
         self.stack, self.still_running = stack, still_running
 
 
+class Interrupted(KeyboardInterrupt):
+    def __init__(self, stack: list[tuple[Any, int]]) -> None:
+        self.stack = stack
+
+
 class Stop(BaseException):
     """Raised inside a thread that has run out of time."""
 
@@ -50,8 +55,9 @@ def run_within(seconds: float, work: Callable[[], T]) -> T:
     try:
         in_time = _wait_fairly(finished, seconds)
     except KeyboardInterrupt:
+        stack = _stack_of(thread)
         _stop(thread)
-        raise
+        raise Interrupted(stack) from None
     if not in_time:
         stack = _stack_of(thread)
         raise TimeIsUp(stack, still_running=not _stop(thread))

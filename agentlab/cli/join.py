@@ -63,7 +63,7 @@ def command(
 def _client_in(folder: Path) -> "BoardClient":
     from agentlab.session.classroom.board_client import BoardClient
     from agentlab.session.progress import Progress
-    from agentlab.workshop.workspace import find_workspace
+    from agentlab.session.workspace import find_workspace
 
     folder = folder.expanduser().resolve()
     if not folder.is_dir() or not (workspace := find_workspace(folder)):

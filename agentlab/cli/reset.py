@@ -17,7 +17,7 @@ def command(
 ) -> None:
     """Restore a lab in your workspace. Your own version is kept beside it, in saved/."""
     from agentlab.course import catalog, own
-    from agentlab.workshop.workspace import require_workspace, restore
+    from agentlab.session.workspace import require_workspace, restore
 
     workspace = require_workspace(folder)
     own.recall(workspace)

@@ -26,14 +26,15 @@ def command(
     """Copy the labs to a workspace, keeping work already there, and open JupyterLab."""
     from collections import Counter
 
-    from agentlab.course import own
-    from agentlab.workshop.workspace import course_files, default_workspace, fill
+    from agentlab.course import catalog, own
+    from agentlab.session.workspace import course_files, default_workspace, fill, update_contents
 
     workspace = (folder or default_workspace()).expanduser().resolve()
     if (workspace / own.MEMORY).is_file():
         own.recall(workspace)
     outcomes = fill(workspace, course_files())
     own.remember(workspace)
+    contents = update_contents(workspace, catalog.outlines())
     words = {
         "added": "added",
         "updated": "updated",
@@ -48,6 +49,10 @@ def command(
         if outcome == "outdated" and name.endswith(".ipynb"):
             fix = f"agentlab reset {name.partition('_')[0]}"
             print(f"There is a newer {name}. `{fix}` gets it, and keeps a copy of yours.")
+    if contents in ("edited", "outdated"):
+        print(
+            "You edited Contents.md, so it does not show your progress. Rename it to get one that does."
+        )
     if launch:
         from agentlab.support.schemas import load_jsonschema
 

@@ -19,14 +19,15 @@ def command(
     import json
 
     from agentlab.course import catalog, own
+    from agentlab.session import status
     from agentlab.session.progress import Progress
-    from agentlab.workshop import status
-    from agentlab.workshop.workspace import require_workspace
+    from agentlab.session.workspace import require_workspace
 
     workspace = require_workspace(folder)
     own.recall(workspace)
-    course = status.standings(catalog.outlines(), Progress(workspace).entries())
+    progress = Progress(workspace)
+    course = status.standings(catalog.outlines(), progress.entries())
     if as_json:
-        print(json.dumps(status.to_json(workspace, course), indent=2))
+        print(json.dumps(status.to_json(workspace, course, progress.latest_lab()), indent=2))
     else:
-        print(status.to_text(workspace, course))
+        print(status.to_text(workspace, course, progress.latest_lab()))

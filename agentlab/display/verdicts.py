@@ -50,18 +50,28 @@ def hint_view(exercise: Exercise, count: int) -> View:
     return View(text, markup.card(markup.INFO, markup.paragraphs(text)))
 
 
-def checklist_view(lab: Lab, verdicts: Mapping[str, Verdict], assisted: Collection[str]) -> View:
-    done = sum(verdict.passed for verdict in verdicts.values())
+def checklist_view(
+    lab: Lab,
+    verdicts: Mapping[str, Verdict],
+    assisted: Collection[str],
+    ever_passed: Collection[str] = (),
+) -> View:
+    """A verdict from an earlier kernel has a status, but no criteria."""
+    passed = {*ever_passed, *(id_ for id_, verdict in verdicts.items() if verdict.passed)}
+    done = sum(exercise.id in passed for exercise in lab.exercises)
     heading = f"Lab {lab.id}: {done} of {len(lab.exercises)} exercises passed"
     lines, html = [heading], markup.line(f"<b>{heading}</b>")
     for exercise in lab.exercises:
         verdict = verdicts.get(exercise.id) or Verdict(exercise.id, "not_attempted")
         statuses = {outcome.id: outcome.status for outcome in verdict.criteria}
-        state = LOOKS[verdict.status][1].lower() + (", assisted" if exercise.id in assisted else "")
+        state = LOOKS[verdict.status][1].lower()
+        if exercise.id in passed and not verdict.passed:
+            state = f"passed earlier; the latest check says: {state}"
+        state += ", assisted" if exercise.id in assisted else ""
         lines.append(f"{exercise.title} ({state})")
         html += markup.line(f"<b>{escape(exercise.title)}</b> ({state})", "margin-top:8px")
         for criterion in exercise.criteria:
-            status = statuses.get(criterion.id, "not_attempted")
+            status = statuses.get(criterion.id, "passed" if verdict.passed else "not_attempted")
             lines.append(f"  {LOOKS[status][0]} {criterion.label}")
             html += _criterion_html(criterion.label, status)
     colour = markup.GOOD if done == len(lab.exercises) else markup.QUIET
@@ -102,8 +112,10 @@ def _hints_html(exercise: Exercise) -> str:
 
 def _last(exercise: Exercise) -> str:
     if not exercise.has_solution:
-        return "Still stuck? Ask your instructor."
-    return f'Still stuck? `lab.solution("{exercise.id}")` shows an answer and explains it.'
+        return "If you are still stuck, ask your instructor."
+    return (
+        f'If you are still stuck, `lab.solution("{exercise.id}")` shows an answer and explains it.'
+    )
 
 
 def _tally(verdict: Verdict) -> str:

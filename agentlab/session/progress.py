@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from agentlab.checking import Status, Verdict
 from agentlab.core import AgentlabError
@@ -21,7 +22,8 @@ CREATE TABLE IF NOT EXISTS progress (
     passed INTEGER NOT NULL DEFAULT 0,
     assisted INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (lab, exercise)
-) WITHOUT ROWID
+) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS latest (one_row INTEGER PRIMARY KEY, lab TEXT NOT NULL)
 """
 # Each change is one statement, so kernels that write at once cannot undo each other.
 RECORD = """
@@ -60,20 +62,29 @@ class Progress:
 
     def record(self, lab_id: str, verdict: Verdict) -> None:
         self._store(RECORD, lab_id, verdict.id, verdict.status, verdict.passed)
+        if verdict.status != "not_attempted":
+            self._store("REPLACE INTO latest VALUES (1, ?)", lab_id)
 
     def mark_assisted(self, lab_id: str, exercise_id: str) -> None:
         self._store(MARK_ASSISTED, lab_id, exercise_id)
 
     def entries(self) -> list[Entry]:
         """Every exercise that was checked or whose solution was seen."""
-        rows = []
-        if self.path.exists():
-            with self._noting_trouble("read"), closing(open_database(self.path, SCHEMA)) as stored:
-                rows = stored.execute("SELECT * FROM progress ORDER BY lab, exercise").fetchall()
+        rows = self._read("SELECT * FROM progress ORDER BY lab, exercise")
         return [
             Entry(lab, exercise, status, bool(passed), bool(assisted))
             for lab, exercise, status, passed, assisted in rows
         ]
+
+    def latest_lab(self) -> str | None:
+        """The id of the lab in which an answer was last checked."""
+        return next((lab for (lab,) in self._read("SELECT lab FROM latest")), None)
+
+    def _read(self, query: str) -> list[Any]:
+        if self.path.exists():
+            with self._noting_trouble("read"), closing(open_database(self.path, SCHEMA)) as stored:
+                return stored.execute(query).fetchall()
+        return []
 
     def _store(self, statement: str, *values: object) -> None:
         with self._noting_trouble("saved"), closing(open_database(self.path, SCHEMA)) as stored:

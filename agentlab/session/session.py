@@ -1,11 +1,13 @@
 """What `open_lab` returns: checks, hints, solutions, demos, models and the quiz of one lab."""
 
 import os
+import sys
 import traceback
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -13,22 +15,27 @@ from agentlab.checking import Exercise, Lab, Verdict, judge, referee
 from agentlab.checking.blame import learners_line
 from agentlab.checking.time_limit import TimeIsUp, run_within, to_completion
 from agentlab.core import AgentlabError, Clock, Endpoint, Model, Trace
-from agentlab.course import catalog
+from agentlab.course import catalog, own
 from agentlab.display import markup, show, trace_view
 from agentlab.display.quiz import quiz_view
 from agentlab.display.verdicts import checklist_view, hint_view, note_view, verdict_view
+from agentlab.display.view import notebook_shell
 from agentlab.mock import Mock, Profile
 from agentlab.providers import real_model
-from agentlab.session.cells import CellWatcher
+from agentlab.session.cells import watcher_of
 from agentlab.session.classroom import outbox_path
 from agentlab.session.progress import Progress
-from agentlab.session.solutions import solution_view
+from agentlab.session.solutions import ShownAlone, solution_view
+from agentlab.session.workspace import update_contents
 from agentlab.support.words import listed
 
 if TYPE_CHECKING:
     from agentlab.session.classroom.board_client import BoardClient
 
 PACED = Profile(seconds_to_first_token=0.1, tokens_per_second=30)
+NOT_GIVEN: Any = object()
+# An exercise's id, the name of the function or class that answers it, or that answer itself.
+WhichExercise = str | Callable[..., Any]
 
 
 class Session:
@@ -48,7 +55,8 @@ class Session:
         self._verdicts: dict[str, Verdict] = {}
         self._hints_seen: Counter[str] = Counter()
         self._assisted: set[str] = set()
-        self._cells = CellWatcher(exercise.name for exercise in lab.exercises)
+        self._cells = watcher_of(notebook_shell())
+        self._cells.answer_names |= {exercise.name for exercise in lab.exercises}
         self._progress = Progress.find(Path.cwd()) if referee.current.has_audience else None
         self._client: BoardClient | None = None
         if client := self._client_if_joined():
@@ -57,36 +65,46 @@ class Session:
     def __repr__(self) -> str:
         return f"Lab {self._lab.id}: {self._lab.title}"
 
-    def check(self, exercise_id: str, answer: Any) -> None:
-        """Try `answer` against the exercise's criteria, and show how it did."""
-        exercise = self._lab.exercise(exercise_id)
+    def check(self, exercise_id: WhichExercise, answer: Any = NOT_GIVEN) -> None:
+        """Try an answer against the exercise's criteria, and show how it did.
+
+        With no `answer`, it checks the function or class that has the exercise's name.
+        """
+        exercise = self._called(exercise_id)
+        if answer is NOT_GIVEN:
+            is_name = isinstance(exercise_id, str)
+            answer = eval(exercise.name, sys._getframe(1).f_globals) if is_name else exercise_id
         verdict = referee.current.rule(self._lab, exercise, answer)
         if not verdict.passed:
-            verdict = replace(verdict, notes=verdict.notes + self._cells.notes_on(exercise.name))
-        self._verdicts[exercise_id] = verdict
+            messages = "\n".join(outcome.message for outcome in verdict.criteria)
+            notes = self._cells.notes_on(exercise.name, messages)
+            verdict = replace(verdict, notes=verdict.notes + notes)
+        self._verdicts[exercise.id] = verdict
         verdict_view(exercise, verdict).show()
         if self._progress:
             self._progress.record(self._lab.id, verdict)
+            with suppress(AgentlabError):  # `record` has already reported trouble with the disk
+                update_contents(self._progress.workspace, self._course)
         if client := self._client_if_joined():
             client.report_check(self._lab.id, verdict)
-        _insist(verdict.passed, f"The check of {exercise_id} did not pass.")
+        _insist(verdict.passed, f"The check of {exercise.id} did not pass.")
 
-    def check_example(self, exercise_id: str, flawed: Any) -> None:
+    def check_example(self, exercise_id: WhichExercise, flawed: Any) -> None:
         """Show what the check says about a flawed example. It does not count."""
-        exercise = self._lab.exercise(exercise_id)
+        exercise = self._called(exercise_id)
         if not referee.current.has_audience:
             return
         verdict = judge(exercise, flawed)
         verdict_view(exercise, verdict, is_example=True).show()
-        _insist(not verdict.passed, f"The flawed example passed the check of {exercise_id}.")
+        _insist(not verdict.passed, f"The flawed example passed the check of {exercise.id}.")
 
-    def hint(self, exercise_id: str) -> None:
+    def hint(self, exercise_id: WhichExercise) -> None:
         """Show one more hint than last time."""
         exercise = self._called(exercise_id)
         self._hints_seen[exercise.id] += 1
         hint_view(exercise, self._hints_seen[exercise.id]).show()
 
-    def solution(self, exercise_id: str) -> None:
+    def solution(self, exercise_id: WhichExercise) -> None:
         """Show an answer and its explanation. Your own status notes it; grades never do."""
         exercise = self._called(exercise_id)
         show(solution_view(self._lab, exercise))
@@ -101,8 +119,8 @@ class Session:
         """Call `run` and show its result, once the exercises that it needs have passed."""
         if not referee.current.has_audience:
             return None
-        ids = [needs] if isinstance(needs, str) else needs
-        waiting = [self._lab.exercise(id_).name for id_ in ids if not self._has_passed(id_)]
+        needed = map(self._called, [needs] if isinstance(needs, str) else needs)
+        waiting = [exercise.name for exercise in needed if not self._has_passed(exercise.id)]
         if waiting:
             names = listed(f"`{name}`" for name in waiting)
             return _skip(f"This demo runs your own code. Pass the check of {names}, then run it.")
@@ -114,9 +132,9 @@ class Session:
             return _skip(f"The demo was stopped after {seconds:g} s.\n\n    {where}", markup.BAD)
         except (Exception, SystemExit) as error:
             where = learners_line(traceback.walk_tb(error.__traceback__))
-            return _skip(
-                f"The demo stopped. {type(error).__name__}: {error}\n\n    {where}", markup.BAD
-            )
+            cause = f"{type(error).__name__}: {error}"
+            advice = self._cells.advice_on(cause)
+            return _skip(f"The demo stopped. {cause}\n\n    {where}\n\n{advice}", markup.BAD)
         return None if result is None else show(result)
 
     def model(
@@ -150,8 +168,15 @@ class Session:
         quiz_view(self._lab.quiz, self._report_choice).show()
 
     def checklist(self) -> None:
-        """Show every criterion of the lab, as last checked in this kernel."""
-        checklist_view(self._lab, self._verdicts, self._assisted).show()
+        """Show every criterion of the lab, as last checked, and what was passed earlier."""
+        stored = self._progress.entries() if self._progress else []
+        earlier = [entry for entry in stored if entry.lab_id == self._lab.id]
+        verdicts = {e.exercise_id: Verdict(e.exercise_id, e.status) for e in earlier}
+        passed = {entry.exercise_id for entry in earlier if entry.passed}
+        assisted = {entry.exercise_id for entry in earlier if entry.assisted}
+        if not self._progress:
+            assisted = self._assisted
+        checklist_view(self._lab, verdicts | self._verdicts, assisted, passed).show()
 
     def join(self, address: str, code: str, name: str, *, earlier: bool = True) -> None:
         """Show your verdicts, never your code, on an instructor's board, from every lab.
@@ -197,10 +222,18 @@ class Session:
         self._client = self._client or BoardClient(self._progress)
         return self._client
 
-    def _called(self, word: str) -> Exercise:
-        """A learner knows an exercise by what they define, which for a class is not its id."""
+    @cached_property
+    def _course(self) -> list[Lab]:
+        own.recall(self._progress.workspace if self._progress else Path.cwd())
+        return catalog.outlines()
+
+    def _called(self, which: WhichExercise) -> Exercise:
+        word = getattr(which, "__name__", str(which))
         ids = {exercise.name: exercise.id for exercise in self._lab.exercises}
-        return self._lab.exercise(ids.get(word, word))
+        try:
+            return self._lab.exercise(word if word in ids.values() else ids.get(word, word))
+        except AgentlabError as error:
+            raise ShownAlone(str(error)) from None
 
     def _has_passed(self, exercise_id: str) -> bool:
         return exercise_id in self._verdicts and self._verdicts[exercise_id].passed

@@ -17,7 +17,7 @@ class MarkdownView(str):
         return str(self)
 
 
-class Withheld(AgentlabError):
+class ShownAlone(AgentlabError):
     """A notebook shows its message alone, with no traceback."""
 
     def _render_traceback_(self) -> list[str]:
@@ -28,7 +28,7 @@ def solution_view(lab: Lab, exercise: Exercise) -> MarkdownView:
     if not referee.current.has_audience:
         return MarkdownView("Solutions are not shown while a notebook is graded.")
     if not exercise.has_solution:
-        raise Withheld(
+        raise ShownAlone(
             "Your instructor has not handed out the solutions to this lab. "
             f'For a hint, run lab.hint("{exercise.id}").'
         )

@@ -12,9 +12,9 @@ from jupyterlab.labapp import LabApp
 from traitlets import default
 
 from agentlab.core import AgentlabError
+from agentlab.session.contents import CONTENTS
 from agentlab.session.progress import MARKER
 from agentlab.support.quiet import quiet_frameworks
-from agentlab.workshop.contents import CONTENTS
 
 PAGE = f"/lab/tree/{CONTENTS}"
 
@@ -54,11 +54,13 @@ def serve(workspace: Path, port: int, open_browser: bool) -> None:
         "KernelSpecManager.ensure_native_kernel": True,
         "KernelSpecManager.allowed_kernelspecs": "python3",
         "MappingKernelManager.default_kernel_name": "python3",
+        "MappingKernelManager.transport_encryption": "auto",
         "IdentityProvider.token": token,
         "LabApp.log_level": logging.ERROR,
         "LabApp.default_url": PAGE,
         "LabApp.open_browser": open_browser,
         "LabApp.app_settings_dir": Path(__file__).with_name("jupyter_settings"),
+        "LabApp.extra_labextensions_path": Path(__file__).with_name("jupyter_extensions"),
         "LabApp.workspaces_dir": workspace / MARKER / "tabs",
         "LabApp.extension_manager": "readonly",
         "LabApp.news_url": "None",

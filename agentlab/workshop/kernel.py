@@ -1,6 +1,6 @@
 """The kernel that labs run in."""
 
-from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
 from traitlets import default
 
 
@@ -10,3 +10,9 @@ class OwnKernelOnly(KernelSpecManager):
     @default("kernel_dirs")
     def no_folders(self) -> list[str]:
         return []
+
+    def get_kernel_spec(self, kernel_name: str) -> KernelSpec:
+        """Its kernel can say which cell to run, even before a lab's first cell has run."""
+        spec = super().get_kernel_spec(kernel_name)
+        spec.argv = [*spec.argv, "--ext=agentlab.session.cells"]
+        return spec

@@ -10,8 +10,8 @@ import sysconfig
 from pathlib import Path
 
 import agentlab.workshop
+from agentlab.session.contents import CONTENTS
 from agentlab.support.quiet import SETTINGS
-from agentlab.workshop.contents import CONTENTS
 
 c = get_config()  # noqa: F821 - JupyterHub provides it
 os.umask(0o077)  # for the hub's database, and for every file that a learner makes
@@ -49,13 +49,15 @@ c.Spawner.environment = {
     "PATH": os.pathsep.join([sysconfig.get_path("scripts"), "/usr/local/bin", "/usr/bin", "/bin"]),
 }
 
+WORKSHOP = Path(agentlab.workshop.__file__).parent
 # What `agentlab start` gives JupyterLab. A test keeps the two alike.
 OPTIONS = {
     "ServerApp.kernel_spec_manager_class": "agentlab.workshop.kernel.OwnKernelOnly",
     "KernelSpecManager.ensure_native_kernel": True,
     "KernelSpecManager.allowed_kernelspecs": "python3",
     "MappingKernelManager.default_kernel_name": "python3",
-    "LabApp.app_settings_dir": Path(agentlab.workshop.__file__).with_name("jupyter_settings"),
+    "LabApp.app_settings_dir": WORKSHOP / "jupyter_settings",
+    "LabApp.extra_labextensions_path": WORKSHOP / "jupyter_extensions",
     "LabApp.workspaces_dir": ".agentlab/tabs",
     "LabApp.extension_manager": "readonly",
     "LabApp.news_url": "None",

@@ -62,7 +62,7 @@ def test_progress(capsys):
 
 
 def test_a_workspace_knows_which_notebooks_were_worked_in():
-    from agentlab.workshop.workspace import fill
+    from agentlab.session.workspace import fill
 
     worked, untouched = sorted(Path("workspace").glob("[0-9]*.ipynb"))
     work = worked.read_bytes()

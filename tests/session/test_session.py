@@ -1,5 +1,6 @@
 """The `lab` object, outside a kernel and inside one."""
 
+import json
 import subprocess
 import sys
 
@@ -11,6 +12,7 @@ from agentlab.core import AgentlabError
 from agentlab.course import catalog
 from agentlab.session import Session
 from agentlab.session.progress import MARKER, Progress
+from agentlab.session.workspace import course_files, fill
 from tests.labs.lab00.answers import appends, on_a_copy
 
 
@@ -112,3 +114,81 @@ def test_slips_of_cell_order_are_explained_in_a_real_kernel(tmp_path):
 @pytest.mark.parametrize("lab", catalog.all_labs(), ids=lambda lab: lab.id)
 def test_every_lab_has_the_general_model(lab):
     assert "Ada" in Session(lab).model().ask("I'm Ada. What is my name?")
+
+
+def test_check_and_hint_take_an_id_a_name_or_the_answer(lab, capsys):
+    lab = Session(catalog.get_lab("04"))
+    notebook = {"lab": lab}
+    exec("class ChecklistItem:\n    area: str", notebook)
+    for which in ('"checklist_item"', '"ChecklistItem"', "ChecklistItem"):
+        exec(f"lab.check({which}); lab.check({which}, ChecklistItem); lab.hint({which})", notebook)
+    shown = capsys.readouterr().out
+    assert shown.count("is not a dataclass") == 6 and "Hint 3" in shown
+
+
+def test_the_checklist_of_a_new_kernel_knows_what_was_passed(lab, capsys):
+    lab.check("take_turn", on_a_copy)
+    lab.check("summarise", lambda *_: "")
+    capsys.readouterr()
+    later = Session(catalog.get_lab("00"))
+    later.checklist()
+    shown = capsys.readouterr().out
+    assert "1 of 2 exercises passed" in shown and "(not yet)" in shown
+    assert shown.count("✓") == len(catalog.get_lab("00").exercise("take_turn").criteria)
+    later.check("take_turn", appends)
+    later.checklist()
+    assert "(passed earlier; the latest check says: not yet)" in capsys.readouterr().out
+
+
+def test_a_check_updates_the_contents_page_unless_the_learner_edited_it(lab, tmp_path):
+    fill(tmp_path, course_files())
+    page = tmp_path / "Contents.md"
+    assert "[Start with lab 00" in page.read_text("utf-8")
+    lab.check("take_turn", on_a_copy)
+    for words in ("[Continue with lab 00", "1 of 2 passed", "Still to do: `summarise`."):
+        assert words in page.read_text("utf-8")
+    Session(catalog.get_lab("09")).check(catalog.get_lab("09").exercises[0].id, print)
+    assert "[Continue with lab 09" in page.read_text("utf-8")
+    page.write_bytes(b"My notes")
+    lab.check("summarise", print)
+    assert page.read_bytes() == b"My notes"
+
+
+def test_a_name_error_says_which_cell_above_to_run(tmp_path, monkeypatch):
+    sources = {
+        "opening": "from agentlab import open_lab\nlab = open_lab('00')",
+        "heading": "## The limit",
+        "limit": "%pwd\nLIMIT = await some_call()",
+        "here": "",
+        "below": "later = 1",
+    }
+    cells = [
+        {"id": id_, "cell_type": "markdown" if id_ == "heading" else "code", "source": source}
+        for id_, source in sources.items()
+    ]
+    (tmp_path / "lab.ipynb").write_text(json.dumps({"cells": cells}))
+    script = """
+import sys, IPython
+shell = IPython.InteractiveShell.instance(colors="nocolor")
+shell.extension_manager.load_extension("agentlab.session.cells")
+for id_, code in zip(sys.argv[1::2], sys.argv[2::2]):
+    shell.run_cell(code, cell_id=id_)
+    print("=====")
+"""
+    steps = [
+        *("here", "lab.quiz()", "opening", sources["opening"], "here", "LIMIT", "here", "later"),
+        *(
+            "here",
+            "lab.check('summarise', lambda *_: LIMIT)",
+            "here",
+            "lab.demo([], lambda: LIMIT)",
+        ),
+    ]
+    monkeypatch.setenv("JPY_SESSION_NAME", str(tmp_path / "lab.ipynb"))
+    monkeypatch.setenv("PYTHONUTF8", "1")
+    shown = subprocess.check_output([sys.executable, "-c", script, *steps], encoding="utf-8")
+    first, _, limit, later, in_check, in_demo, _ = shown.split("=====")
+    assert "Run the first code cell, which begins with `from agentlab import open_lab`" in first
+    for text in (limit, in_check, in_demo):
+        assert 'Run the code cell under "The limit", which begins with `%pwd`' in text
+    assert "Traceback" in later and "Traceback" not in first + limit

@@ -7,10 +7,10 @@ import pytest
 
 from agentlab.course import catalog
 from agentlab.providers import OpenAIModel
+from agentlab.session.workspace import fill
 from agentlab.testing import assistant
 from agentlab.workshop.doctor import examine, kernels
 from agentlab.workshop.doctor.finding import Finding
-from agentlab.workshop.workspace import fill
 from tests.providers.stand_ins import PROVIDERS, standing_in
 from tests.workshop.servers import completion, provider
 

@@ -9,7 +9,7 @@ import pytest
 from agentlab.checking import Verdict
 from agentlab.course import catalog
 from agentlab.session.progress import MARKER, Entry, Progress
-from agentlab.workshop.status import next_lab, standings
+from agentlab.session.status import next_lab, standings
 
 
 @pytest.fixture
@@ -61,16 +61,17 @@ def test_the_next_lab_is_one_under_way_whose_prerequisites_are_done():
     needs = {"a": (), "b": ("a",), "c": ()}
     labs = [replace(lab, name=f"{name}_lab", needs=after) for name, after in needs.items()]
 
-    def after(done="", tried=""):
+    def after(done="", tried="", latest=None):
         entries = [
             Entry(name, exercise.id, "passed" if name in done else "failed", name in done, False)
             for name in done + tried
             for exercise in lab.exercises
         ]
-        return getattr(next_lab(standings(labs, entries)), "id", None)
+        return getattr(next_lab(standings(labs, entries), latest), "id", None)
 
     assert (after(), after(tried="b"), after(tried="c")) == ("a", "a", "c")
     assert (after(done="a"), after(done="abc")) == ("b", None)
+    assert (after(tried="bc", latest="b"), after(done="b", latest="b")) == ("b", "c")
 
 
 def test_a_pass_is_kept_and_a_later_look_at_the_solution_is_not_assistance(progress):

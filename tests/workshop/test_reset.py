@@ -5,7 +5,7 @@ import json
 import nbformat
 
 from agentlab.course import catalog
-from agentlab.workshop.workspace import fill, restore
+from agentlab.session.workspace import fill, restore
 
 FRESH = catalog.learner_notebook(catalog.get_lab("04"))
 

@@ -11,7 +11,7 @@ from jupyter_client.blocking import BlockingKernelClient
 
 from agentlab.core import AgentlabError
 from agentlab.course import catalog
-from agentlab.workshop.workspace import fill
+from agentlab.session.workspace import fill
 from tests.browser.jupyter import started
 from tests.workshop.servers import provider
 
@@ -22,7 +22,8 @@ def test_a_second_start_leaves_work_untouched(agentlab, tmp_path):
     workspace = tmp_path / AWKWARD
     assert agentlab("start", workspace, "--no-launch").returncode == 0
     names = [f"{lab.name}.ipynb" for lab in catalog.all_labs()]
-    assert re.findall(r"\]\((.*?)\)", (workspace / "Contents.md").read_text("utf-8")) == names
+    links = re.findall(r"\]\((.*?)\)", (workspace / "Contents.md").read_text("utf-8"))
+    assert links == [names[0], *names]
     assert sorted(path.name for path in workspace.glob("*.ipynb")) == names
     (workspace / names[0]).write_bytes(b"my work")
     (workspace / "notes.txt").write_bytes(b"my notes")
@@ -96,7 +97,8 @@ facts = [sys.prefix, os.getcwd(), model.simulated, os.environ["no_proxy"].split(
     assert (prefix, folder, is_mock) == (sys.prefix, str(workspace), True)
     assert {"127.0.0.1", "example.com"} <= set(direct)
     assert proxied == []
-    assert "Traceback" not in (tmp_path / "jupyter.log").read_text("utf-8")
+    log = (tmp_path / "jupyter.log").read_text("utf-8")
+    assert "Traceback" not in log and "eavesdropping" not in log
 
 
 @pytest.mark.skipif(os.name == "nt", reason="the stand-in for a shell is a POSIX script")

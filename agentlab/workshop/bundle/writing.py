@@ -13,13 +13,13 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 from agentlab.checking.blame import OWN_CHECKS
 from agentlab.core import AgentlabError
 from agentlab.course import own
+from agentlab.session.workspace import course_files
 from agentlab.support.writing import write_whole
 from agentlab.workshop.bundle import install
 from agentlab.workshop.bundle.course_wheel import make_course_wheel
 from agentlab.workshop.bundle.downloading import download, sha256_of
 from agentlab.workshop.bundle.platforms import PLATFORMS, PYTHONS, choose
 from agentlab.workshop.bundle.resolving import resolve
-from agentlab.workshop.workspace import course_files
 
 KIND = "agentlab bundle"
 # Not the whole folder: besides own_answers, it may well hold keys, or a class's marks.

@@ -38,8 +38,8 @@ class KernelFailed(Exception):
 
 def own(folder: Path) -> Iterator[Finding]:
     """The kernel of `agentlab start`."""
+    from agentlab.session.workspace import find_workspace
     from agentlab.workshop.kernel import OwnKernelOnly
-    from agentlab.workshop.workspace import find_workspace
 
     workspace = find_workspace(folder)
     shadows = _shadows(workspace) if workspace else ""

@@ -16,7 +16,7 @@ PROXY_SETTINGS = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
 
 def workspace(folder: Path) -> Iterator[Finding]:
     from agentlab.session.progress import Progress
-    from agentlab.workshop.workspace import find_workspace
+    from agentlab.session.workspace import find_workspace
 
     found = find_workspace(folder)
     if found is None:
@@ -56,7 +56,7 @@ def stray_keys() -> Iterator[Finding]:
 
 
 def dotenv(folder: Path) -> Iterator[Finding]:
-    from agentlab.workshop.workspace import find_workspace
+    from agentlab.session.workspace import find_workspace
 
     start = find_workspace(folder) or folder
     for place in dict.fromkeys((folder, start, *start.parents)):

@@ -6,16 +6,19 @@ import json
 import os
 import sqlite3
 import sys
+from collections.abc import Iterable
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Literal
 
+from agentlab.checking import Lab
 from agentlab.core import AgentlabError
 from agentlab.course import catalog
+from agentlab.session.contents import CONTENTS, contents_page
 from agentlab.session.progress import MARKER, Progress
+from agentlab.session.status import standings
 from agentlab.support.storage import open_database
 from agentlab.support.writing import write_whole
-from agentlab.workshop.contents import CONTENTS, contents_page
 
 DEFAULT = Path("agentlab-workspace")
 SAVED = "saved"  # the folder that `reset` moves a learner's version to
@@ -56,7 +59,15 @@ def course_files() -> dict[str, bytes]:
         if path.name not in files:  # the other labs can still be done
             print(f"Note: {_missing(path)}", file=sys.stderr)
     labs = [lab for lab, path in notebooks if path.name in files]
-    return files | {CONTENTS: contents_page(labs).encode()}
+    return files | {CONTENTS: contents_page(standings(labs, [])).encode()}
+
+
+def update_contents(workspace: Path, labs: Iterable[Lab]) -> Outcome:
+    """Show the learner's progress on the contents page, unless they have edited that page."""
+    progress = Progress(workspace)
+    present = (lab for lab in labs if (workspace / f"{lab.name}.ipynb").exists())
+    page = contents_page(standings(present, progress.entries()), progress.latest_lab())
+    return fill(workspace, {CONTENTS: page.encode()})[CONTENTS]
 
 
 def fill(workspace: Path, files: dict[str, bytes]) -> dict[str, Outcome]:
@@ -66,6 +77,7 @@ def fill(workspace: Path, files: dict[str, bytes]) -> dict[str, Outcome]:
     outcomes: dict[str, Outcome] = {}
     try:
         with closing(open_database(workspace / MARKER / "copies.sqlite", SCHEMA)) as copies:
+            copies.execute("BEGIN IMMEDIATE")  # two kernels may update the contents page at once
             copied = dict(copies.execute("SELECT name, sha256 FROM copies"))
             for name, content in files.items():
                 outcomes[name] = _compare(workspace / name, content, copied.get(name))
@@ -73,6 +85,7 @@ def fill(workspace: Path, files: dict[str, bytes]) -> dict[str, Outcome]:
                     write_whole(workspace / name, content)
                 if outcomes[name] not in ("edited", "outdated"):
                     copies.execute("REPLACE INTO copies VALUES (?, ?)", (name, _hashes(content)[0]))
+            copies.commit()
     except (OSError, sqlite3.Error) as error:
         raise AgentlabError(
             f"Cannot copy the labs to {workspace}: {error}. "

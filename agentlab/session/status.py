@@ -38,14 +38,19 @@ def standings(labs: Iterable[Lab], entries: Iterable[Entry]) -> list[Standing]:
     return [Standing(lab, [entry(lab.id, e.id) for e in lab.exercises]) for lab in labs]
 
 
-def next_lab(course: Sequence[Standing]) -> Lab | None:
-    """An unfinished lab whose prerequisites are done: one under way, or else the first."""
+def next_lab(course: Sequence[Standing], latest: str | None = None) -> Lab | None:
+    """The lab last worked on, if it is unfinished. Else one whose prerequisites are done."""
     unfinished = {standing.lab.id: standing for standing in course if standing.state != "done"}
+    if latest in unfinished:
+        return unfinished[latest].lab
     ready = [s for s in unfinished.values() if unfinished.keys().isdisjoint(s.lab.needs)]
-    return min(ready, key=lambda s: s.state != "started").lab if ready else None
+    ready.sort(key=lambda s: (s.state != "started", s.lab.id < (latest or "")))
+    return ready[0].lab if ready else None
 
 
-def to_json(workspace: Path, course: Sequence[Standing]) -> dict[str, Any]:
+def to_json(
+    workspace: Path, course: Sequence[Standing], latest: str | None = None
+) -> dict[str, Any]:
     labs = [
         {
             "id": standing.lab.id,
@@ -63,11 +68,11 @@ def to_json(workspace: Path, course: Sequence[Standing]) -> dict[str, Any]:
         }
         for standing in course
     ]
-    lab = next_lab(course)
+    lab = next_lab(course, latest)
     return {"format": 1, "workspace": str(workspace), "labs": labs, "next": lab and lab.id}
 
 
-def to_text(workspace: Path, course: Sequence[Standing]) -> str:
+def to_text(workspace: Path, course: Sequence[Standing], latest: str | None = None) -> str:
     width = max(len(standing.lab.title) for standing in course)
     lines = [f"Workspace: {workspace}", ""]
     for standing in course:
@@ -81,6 +86,6 @@ def to_text(workspace: Path, course: Sequence[Standing]) -> str:
         if assisted := [entry.exercise_id for entry in entries if entry.assisted]:
             lines.append(f"      assisted: {', '.join(assisted)}")
     passed, total = sum(s.passed for s in course), sum(len(s.entries) for s in course)
-    upcoming = next_lab(course)
+    upcoming = next_lab(course, latest)
     advice = f"Next, open {upcoming.name}.ipynb" if upcoming else "You have finished the course."
     return "\n".join([*lines, "", f"{passed} of {total} exercises passed. {advice}"])
