@@ -50,9 +50,7 @@ def command(
             fix = f"agentlab reset {name.partition('_')[0]}"
             print(f"There is a newer {name}. `{fix}` gets it, and keeps a copy of yours.")
     if contents in ("edited", "outdated"):
-        print(
-            "You edited Contents.md, so it does not show your progress. Rename it to get one that does."
-        )
+        print("You edited Contents.md, so it is not updated. Rename it to get a new one.")
     if launch:
         from agentlab.support.schemas import load_jsonschema
 
