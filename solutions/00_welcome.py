@@ -1,12 +1,12 @@
 # %% [markdown]
-# You will make your first model call, and build a chat that remembers. You need no key and no
-# network.
+# In this lab you make your first call to a language model, and build a chat that remembers earlier
+# messages. You need no API key and no network.
 #
 # By the end you can:
 #
 # - call a model, and say what it does and does not know;
 # - read a failing check, and get a hint;
-# - step through a trace to see exactly what a model was sent.
+# - read a trace, which shows exactly what was sent to a model.
 #
 # Run each cell with **Shift+Enter**, from top to bottom.
 
@@ -32,22 +32,24 @@ notice = (
 model.ask(f"Summarise this in one sentence:\n\n{notice}")
 
 # %% [markdown]
-# That was a **mock**: a small program that stands in for a model. It is free, instant, and gives
-# the same reply every time. It really works on your prompt, so a worse prompt gets a worse reply.
-# But it has no knowledge of its own, and says so.
+# That reply came from a **mock model**: a small program that imitates a language model. It is free
+# and fast, and the same prompt always gets the same reply. It does read your prompt, so a worse
+# prompt gets a worse reply. But it has no general knowledge, and it tells you when it cannot
+# answer.
 
 # %%
 model.ask("What is the capital of Peru?")
 
 # %% [markdown]
-# That is enough for this course, because an agent is mostly the code *around* the model, and that
-# code is what you will write. Later labs ask for a mock that can play one part, by name:
-# `lab.model("mock-planner")`.
+# A mock is enough for this course. An *agent* is a program that uses a model to decide what to do
+# next. Most of an agent is the code *around* the model, and that is the code that you will write.
+# Later labs choose a mock for a particular task by its name, as in `lab.model("mock-planner")`.
 #
 # ## A failing check
 #
-# Every exercise has a check, which runs your function on cases of its own. This function should
-# return a summary of at most `max_words` words. **Predict:** what has it forgotten?
+# Every exercise has a *check*, which runs your function on several test cases. The function below
+# should return a summary of at most `max_words` words. **Predict:** what is missing from its
+# prompt? (Whenever you see **Predict**, make a guess before you run the next cell.)
 
 
 # %%
@@ -58,15 +60,15 @@ def first_try(model, text, max_words):
 lab.check_example("summarise", first_try)
 
 # %% [markdown]
-# Of the three requirements, find the one marked ✗. Under it are the case that was tried, what was
-# expected, and what happened instead.
+# The check lists three requirements. Find the one that is marked ✗. Below it you can see the test
+# case, the expected result and the actual result.
 #
 # ### Exercise 1: ask for a summary that fits
 #
 # *2 minutes · easy*
 #
-# Replace the `raise` line with your code, run the cell, then run the check below it. Until you
-# pass, the check offers hints: click **Hint 1**.
+# Replace the `raise` line with your code and run the cell. Then run the check below it. If you need
+# help, click **Hint 1** in the check's output.
 
 
 # %% tags=["answer:summarise"]
@@ -82,9 +84,9 @@ def summarise(model: Model, text: str, max_words: int) -> str:
 lab.check("summarise", summarise)
 
 # %% [markdown] tags=["explain:summarise"]
-# A model cannot see your variables. `max_words` means nothing to it until the number is in the
-# prompt. Cutting the reply afterwards would also make it fit, but you would pay for the words that
-# you throw away. A real model may overshoot a limit, so later labs check what comes back.
+# A model cannot see your variables, so the value of `max_words` must be in the prompt. You could
+# shorten the reply afterwards instead, but you would pay for the words that you remove. A real
+# model sometimes goes over a limit, so later labs also validate the reply.
 
 # %% [markdown]
 # ## A model remembers nothing
@@ -96,12 +98,14 @@ print(model.ask("My name is Ada."))
 print(model.ask("What is my name?"))
 
 # %% [markdown]
-# Real models forget in just the same way: every call starts from nothing. A chat seems to remember
-# only because the program sends the whole conversation again each time.
+# Real models behave in the same way. They are *stateless*: they keep nothing from one call to the
+# next. A chat seems to remember only because the program sends the whole conversation again in
+# every call.
 #
-# `model.chat` takes a conversation: a list of messages. Each has a *role*, which is `user` for you,
-# `assistant` for the model, or `system` for standing instructions. `user(text)` makes a message
-# of yours. `chat` returns a *reply*, whose `message` is the model's.
+# `model.chat` takes a conversation, which is a list of messages. Each message has a *role*: `user`
+# for you, `assistant` for the model, or `system` for instructions that apply to the whole
+# conversation. `user(text)` makes a user message. `chat` returns a *reply*, and `reply.message` is
+# the message that the model wrote.
 
 # %%
 reply = model.chat([user("My name is Ada."), user("What is my name?")])
@@ -128,17 +132,19 @@ def take_turn(model: Model, history: list[Message], text: str) -> list[Message]:
 lab.check("take_turn", take_turn)
 
 # %% [markdown] tags=["explain:take_turn"]
-# The list is the memory, and it belongs to you, not to the model. The reply goes in too, or the
-# model would not know what it had said. Building a new list means that a call that fails leaves
-# the old history whole.
+# The list of messages is the memory, and your program keeps it. The reply is added too, because the
+# model must see what it said earlier. The function builds a new list, so the old history is
+# unchanged if the call fails.
 
 # %% [markdown]
 # ## The trace
 #
-# A model records each prompt and reply in a *trace*. When an agent misbehaves, look there first.
-# `lab.demo` runs a function once your check has passed. Run this one, then press **Next** to watch
-# the prompt grow. Models charge by the *token*, about four characters, so the cost grows too. A
-# model's `meter` adds it up.
+# A model records each prompt and reply in a *trace*. When an agent does something unexpected, read
+# the trace first.
+#
+# `lab.demo` runs a function only after your check has passed. Run the next cell, then press
+# **Next** to see the prompt grow with each turn. Providers charge for each *token*, which is about
+# four characters of text, so the cost grows too. `model.meter` adds up the tokens and the cost.
 
 
 # %%
@@ -155,21 +161,22 @@ lab.demo("take_turn", short_chat)
 # %% [markdown]
 # ## Switching to a real model
 #
-# This is optional. Set three variables in the terminal before you start the course, and
-# `lab.model()` returns a real model, from any service that speaks OpenAI's API.
+# This section is optional. If you set these environment variables in the terminal before you start
+# the course, `lab.model()` returns a real model. Any service with an OpenAI-compatible API works.
 #
 # | Variable | Value |
 # |---|---|
 # | `AGENTLAB_MODEL` | the model's name |
-# | `AGENTLAB_API_KEY` | your key |
+# | `AGENTLAB_API_KEY` | your API key |
 # | `AGENTLAB_BASE_URL` | the service's address, ending in `/v1`; leave it out for OpenAI |
 #
-# Each notebook stops at an estimated one dollar of spending. Checks always use the mock, so they
-# stay free. Never type a key into a notebook: notebooks get shared.
+# A notebook stops calling the model when it has spent an estimated one dollar. Checks always use
+# the mock, so they are free. Never type an API key into a notebook, because notebooks are often
+# shared.
 #
-# With no key, `agentlab setup local-model` runs a small model on your own machine, for nothing.
-# Then set only `AGENTLAB_MODEL`, to `local-model`. Its answers are slow, and often not what
-# the text describes. Which model do you have now?
+# If you have no key, `agentlab setup local-model` runs a small model on your own computer for free.
+# Then set only `AGENTLAB_MODEL`, to `local-model`. That model is slow, and its answers often differ
+# from what the labs describe. The next cell shows which model you are using.
 
 # %%
 print(model.name, "(simulated)" if model.simulated else "(real)")
@@ -177,7 +184,8 @@ print(model.name, "(simulated)" if model.simulated else "(real)")
 # %% [markdown]
 # ## Success checklist
 #
-# If the hints are not enough, run `lab.solution("take_turn")` in a new cell. It is allowed.
+# If the hints are not enough, you can read the solution. Run `lab.solution("take_turn")` in a new
+# cell.
 
 # %%
 lab.checklist()
@@ -193,22 +201,23 @@ lab.quiz()
 #
 # - **Checking without running the cell.** After an edit, run your cell, then the check.
 # - **Printing instead of returning.** A check sees only what your function returns.
-# - **Guessing what the model saw.** Read the trace.
+# - **Guessing what was sent to the model.** The trace shows the exact prompt.
 #
 # ## Further reading
 #
 # - [The JupyterLab interface](https://jupyterlab.readthedocs.io/en/stable/user/interface.html), if
 #   notebooks are new to you.
-# - Next comes lab 01, on what makes a program an agent. In a hurry? Go to lab 04.
+# - Lab 01 explains what makes a program an agent. If you have little time, go directly to lab 04.
 
 # %% [markdown] tags=["teaching"]
-# **Demonstrate.** Run the failing check on the projector and read it aloud: case, expected, got.
-# Open one hint, so that the room sees that hints are normal. Step through the trace.
+# **Demonstrate.** Run the failing check on the projector, and read out the case, the expected
+# result and the actual result. Open one hint, to show the class that using hints is normal. Step
+# through the trace.
 #
-# **Ask.** If the model remembers nothing, where does a chat app keep your conversation? What does
-# that do to the cost of a long chat?
+# **Ask.** If the model remembers nothing, where does a chat app keep your conversation? How does
+# that affect the cost of a long chat?
 #
 # **Usual wrong answers.** The `f` is missing from the f-string. `history.append` changes the
-# caller's list. `reply`, not `reply.message`, goes into the history.
+# caller's list. `reply` is added to the history instead of `reply.message`.
 #
 # **If late.** Do exercise 1 together, and skip the real model.

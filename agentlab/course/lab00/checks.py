@@ -9,13 +9,10 @@ from agentlab.course.lab_folder import build_lab
 from agentlab.course.shared.mocking import mock_in
 from agentlab.mock import Call, Mock
 from agentlab.mock.directives import recognise
+from agentlab.mock.scripts import script
 
 PLACES = ("library", "museum", "station", "clinic", "harbour", "school")
 NAMES = ("Ada", "Bo", "Chen", "Dara", "Emeka", "Farah")
-
-
-def new_mock(case: Case) -> Mock:
-    return mock_in(case, ROLES)
 
 
 def only_call(mock: Mock, case: Case) -> Call:
@@ -26,24 +23,25 @@ def only_call(mock: Mock, case: Case) -> Call:
 summary = Exercise("summarise")
 
 
-def run_summary(answer: Any, case: Case) -> tuple[str, int, Call, Any]:
-    place, limit = case.rng.choice(PLACES), 8 + 3 * case.number + case.rng.randint(0, 2)
+def run_summary(answer: Any, case: Case, limit: int, mock: Mock) -> tuple[str, Call, Any]:
+    """Returns the text to summarise, the model call, and the answer's result."""
+    place = case.rng.choice(PLACES)
     text = (
         f"The {place} closes for {case.rng.randint(2, 9)} weeks while its roof is repaired. "
-        f"Rain has come through the roof of the {place} since the spring. "
-        "Staff will work from the town hall."
+        f"Rain has come through the roof of the {place} since the spring.\n"
+        "Staff will work from the town hall, which is open from Monday to Friday."
     )
     case.given(f"max_words={limit}, text={text!r}")
-    mock = new_mock(case)
     result = case.call(answer, mock.model("mock-assistant"), text, limit)
-    return text, limit, only_call(mock, case), result
+    return text, only_call(mock, case), result
 
 
-@summary.criterion
-def sends_the_text(answer: Any, case: Case) -> None:
+@summary.criterion(limit=[9, 14, 60])
+def sends_the_text(answer: Any, case: Case, limit: int) -> None:
     """Sends the text to the model, and asks for a summary."""
-    text, _, call, _ = run_summary(answer, case)
-    case.require(text in call.request.text, "The prompt does not contain the whole text.")
+    text, call, _ = run_summary(answer, case, limit, mock_in(case, ROLES))
+    is_whole = all(line in call.request.text for line in text.splitlines())
+    case.require(is_whole, "The prompt does not contain the whole text.")
     reply = call.reply.text if call.reply else ""
     if not any(opening in reply for opening in ("The ", "Rain ", "Staff ")):
         message = "The mock did not see what you want. Use the word “summarise” or “summary”."
@@ -53,7 +51,8 @@ def sends_the_text(answer: Any, case: Case) -> None:
 @summary.criterion
 def states_the_limit(answer: Any, case: Case) -> None:
     """Tells the model the word limit."""
-    _, limit, call, _ = run_summary(answer, case)
+    limit = case.pick(8, 14, 60) + case.rng.randint(0, 2)
+    _, call, _ = run_summary(answer, case, limit, mock_in(case, ROLES))
     seen = recognise(call.request).word_limit
     if seen not in (limit, limit - 1):  # "under 12 words" allows 11
         found = f"a limit of {seen} words" if seen else "no word limit"
@@ -64,26 +63,27 @@ def states_the_limit(answer: Any, case: Case) -> None:
         )
 
 
-@summary.criterion
-def returns_the_reply(answer: Any, case: Case) -> None:
+@summary.criterion(reply=["It is closed.", "It is closed for some weeks.\nThe staff will move."])
+def returns_the_reply(answer: Any, case: Case, reply: str) -> None:
     """Returns the model's reply, as text."""
-    _, _, call, result = run_summary(answer, case)
+    mock = mock_in(case, {"mock-assistant": script(reply)})
+    _, call, result = run_summary(answer, case, 8, mock)
     case.expect_type(result, str)
-    case.expect(result, call.reply and call.reply.text, "Return the reply as the model wrote it.")
+    message = "Return the reply as the model wrote it, even if it is over the limit."
+    case.expect(result, call.reply and call.reply.text, message)
 
 
 turn = Exercise("take_turn")
 
 
 def run_turn(answer: Any, case: Case) -> tuple[list[Message], Call, Any]:
-    """Returns the conversation that should be sent, the call, and the answer's result."""
-    name, place = case.rng.choice(NAMES), case.rng.choice(PLACES)
-    earlier = [user(f"My name is {name}."), assistant("Noted.")]
-    later = [user(f"I work at the {place}."), assistant("Noted.")]
-    history = [earlier, [], [system("Be brief."), *earlier, *later]][case.number]
+    """Returns the conversation that should be sent, the model call, and the answer's result."""
     text = case.rng.choice(["What is my name?", "Who am I?", "Where do I work?"])
+    earlier = [user(f"My name is {case.rng.choice(NAMES)}."), assistant("Noted.")]
+    later = [user(text), assistant("Sorry?")] * 5
+    history = case.pick(earlier, [], [system("Be brief."), *earlier, *later])
     case.given(f"history={lines_of(history)}, text={text!r}")
-    mock, conversation = new_mock(case), [*history, user(text)]
+    mock, conversation = mock_in(case, ROLES), [*history, user(text)]
     result = case.call(answer, mock.model("mock-assistant"), history, text)
     return conversation, only_call(mock, case), result
 

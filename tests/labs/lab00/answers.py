@@ -32,6 +32,11 @@ def prints_it(model, text, max_words):
     print(model.ask(f"Summarise this in at most {max_words} words: {text}"))
 
 
+@wrong("summarise", fails="returns_the_reply")
+def cuts_the_reply(model, text, max_words):
+    return " ".join(limit_last(model, text, max_words).split()[:max_words])
+
+
 @right("take_turn")
 def on_a_copy(model, history, text):
     messages = list(history)
@@ -62,3 +67,8 @@ def appends(model, history, text):
     history.append(user(text))
     history.append(model.chat(history).message)
     return history
+
+
+@wrong("take_turn", fails="sends_everything")
+def sends_the_last_ten(model, history, text):
+    return [*history, user(text), model.chat([*history[-10:], user(text)]).message]
