@@ -1,13 +1,14 @@
 # %% [markdown]
-# A print shop has a model write its quotes, and the owner has just seen the bill. You will put a
-# ceiling on it. Then you will try the usual advice for lowering it, and check each promise: a model
-# that is 14 times cheaper, batches at half price, and weights a quarter of the size.
+# A print shop uses a model to write its price quotes, and the owner has just seen the bill. You
+# will set a limit on that spending. Then you will test three common ways to lower it: a model that
+# is 14 times cheaper, batches at half price, and quantized weights that need a quarter of the
+# memory.
 #
 # By the end you can:
 #
 # - refuse a request before it costs too much, and warn once before the money runs out;
-# - route easy work to a small model, and say what that costs in quality;
-# - tell which work belongs in a batch.
+# - route easy work to a small model, and measure how much quality you lose;
+# - decide which work can go in a batch.
 
 # %%
 from functools import partial
@@ -33,8 +34,9 @@ from agentlab.display import table
 lab = open_lab("27")
 
 # %% [markdown]
-# `ORDERS` is a day's work: 100 made-up orders, each with its true total. `small` and `large` send
-# an order and the price list to a mock model. Every cost and error rate of these two is simulated.
+# `ORDERS` holds one day's work: 100 invented orders, each with its true total. `small` and `large`
+# each send an order and the price list to a mock model. The costs and error rates of both models
+# are simulated.
 
 # %%
 mock = lab.mock()
@@ -45,11 +47,11 @@ print(large(order))
 print(mock.meter.total)
 
 # %% [markdown]
-# ## 1 · Stop before you spend
+# ## 1 · Check the cost before the call
 #
-# The owner allows half a cent for a request, and five cents for the day. Here is the obvious guard.
-# This morning, a customer pastes a whole mail archive under an order. **Predict** the day's bill,
-# and the number of alerts.
+# The owner allows half a cent for one request, and five cents for the whole day. The next cell has
+# a simple guard that reads the meter after each call. This morning, one customer pastes a whole
+# email archive below an order. **Predict** the day's bill, and the number of alerts.
 
 # %%
 morning = [text for text, _ in ORDERS]
@@ -66,13 +68,14 @@ for text in morning:
 print(mock.meter.total, "and", len(alerts), "alerts")
 
 # %% [markdown]
-# It alerts on every call past 80%, which teaches people to ignore it. And it looks at the meter
-# after the money is gone, so one request took the day to several times its budget.
+# This guard has two problems. It alerts on every call after 80%, so people learn to ignore its
+# alerts. It also reads the meter after the money is spent, so one request raised the bill to
+# several times the budget.
 #
-# You can know the most that a call will cost before you make it. `Request(messages).tokens` counts
-# the input, and `max_tokens`, an option of `chat`, caps the output. A `Price` holds the dollars for
-# a million tokens of each, and its `of` works out a cost. `to_messages` puts an order and the price
-# list into messages.
+# You can calculate the *worst case*, the most that a call can cost, before you make the call.
+# `Request(messages).tokens` counts the input tokens, and the `max_tokens` option of `chat` limits
+# the output tokens. A `Price` holds the price of a million tokens of each kind, and its method `of`
+# calculates a cost. `to_messages` puts an order and the price list into messages.
 
 # %%
 print(LARGE)
@@ -93,23 +96,24 @@ from agentlab.course.lab27.scenario import OverBudget
 
 
 class BudgetGuard:
-    """Stands in front of a model. `per_request` and `budget` are limits in dollars."""
+    """Wraps a model to limit its cost. `per_request` and `budget` are limits in dollars."""
 
     def __init__(
         self, model: Model, price: Price, per_request: float, budget: float, alert: Callable
     ) -> None:
-        """Keep the dollars spent so far in `self.spent`, starting from 0."""
+        """`self.spent` starts at 0. It is the real cost, in dollars, of this guard's calls."""
         self.model, self.price, self.alert = model, price, alert
         self.per_request, self.budget = per_request, budget
         self.spent, self.has_alerted = 0.0, False
 
     def chat(self, messages: list[Message], max_tokens: int) -> Reply:
-        """Return `model.chat(messages, max_tokens=max_tokens)`, if it is sure to be affordable.
+        """Return `model.chat(messages, max_tokens=max_tokens)`, unless it could cost too much.
 
-        Its worst case is `price.of(Request(messages).tokens, max_tokens).dollars`. If that is above
-        `per_request`, or would take `spent` above `budget`, raise OverBudget and make no call.
-        After a call, add its real cost, `reply.usage.dollars`, to `spent`.
-        The first time that `spent` is 80% of `budget` or more, call `alert(spent)`. Never again.
+        A call's worst case is `price.of(Request(messages).tokens, max_tokens).dollars`, and its
+        real cost is `reply.usage.dollars`. If the worst case is above `per_request`, or would take
+        `spent` above `budget`, raise OverBudget without calling the model.
+
+        Call `alert(spent)` only once: the first time that `spent` is 80% of `budget` or more.
         """
         worst = self.price.of(Request(messages).tokens, max_tokens).dollars
         if worst > self.per_request:
@@ -128,11 +132,14 @@ class BudgetGuard:
 lab.check("budget_guard", BudgetGuard)
 
 # %% [markdown] tags=["explain:budget_guard"]
-# The worst case admits a call, and the real cost goes in the books. Booking the worst case would
-# close the shop with money unspent. Passing `max_tokens` on is what makes the worst case true.
-# Two limits remain. Four characters a token is exact only for the mock, so with a real model use
-# its tokenizer or leave a margin. And calls that overlap could all pass the test at once: they
-# must reserve their worst case first, under a lock.
+# The worst case decides whether a call is allowed, and the real cost is added to `spent`. If you
+# added the worst case, the guard would refuse requests while money was still left. The worst case
+# is a true limit only because `max_tokens` is passed to the model.
+#
+# This guard has two limitations. First, four characters per token is exact only for the mock. With
+# a real model, use its tokenizer or leave a safety margin. Second, concurrent calls could all pass
+# the test at the same time. To prevent that, each call must first reserve its worst case, under a
+# lock.
 
 
 # %%
@@ -150,12 +157,14 @@ def guarded_morning():
 lab.demo("budget_guard", guarded_morning)
 
 # %% [markdown]
-# The archive, order 90, is refused unsent, and the budget holds. But the last customers of the day
-# were turned away too. To serve them all, each quote must cost less.
+# The guard refuses order 90, the one with the archive, without sending it, and the bill stays
+# within the budget. But it also refuses the last customers of the day. To serve them all, each
+# quote must cost less.
 #
 # ## 2 · A model that is 14 times cheaper
 #
-# Here is the small model on three orders. Compare the last with the first quote of this lab.
+# Here is the small model on three orders. Compare its last quote with the large model's quote for
+# the same order, at the top of this lab.
 
 # %%
 print(SMALL)
@@ -163,12 +172,13 @@ for text in ("200 flyers", "a dozen posters", order):
     print(f"\n> {text}\n{small(text)}")
 
 # %% [markdown]
-# It fails in two ways. One is visible: there is no total, so `read_total` returns `None`, and you
-# can *escalate* to the large model. The other is silent: it forgot the discount and the delivery.
-# The only defence against that is to keep hard orders away from it.
+# The small model fails in two ways. One failure is visible: the reply has no total, so `read_total`
+# returns `None`. You can then *escalate*, which means sending the order to the large model. The
+# other failure is silent: the model forgot the discount and the delivery, but still gave a total.
+# The only defence against that is not to send it hard orders.
 #
-# A *router* guesses how hard a request is, on a scale from 0 to 1. The guess must cost far less
-# than the call, so ours counts words.
+# A *router* chooses a model for each request. It estimates how hard the request is, on a scale from
+# 0 to 1. The estimate must cost much less than the call, so ours only counts words.
 
 
 # %%
@@ -192,10 +202,11 @@ from agentlab.course.lab27.scenario import read_total
 def route(
     order: str, small: Callable, large: Callable, complexity: Callable, cutoff: float = 0.3
 ) -> str:
-    """Return the reply of `small(order)` if `complexity(order)` is under `cutoff`, else of `large`.
+    """Return the reply of `small(order)` or of `large(order)`.
 
-    If the small model's reply has no total (`read_total(reply)` is None), return the large model's
-    reply instead, whatever it says. Call a model only if you need it, and at most once.
+    The small model's reply is used only if `complexity(order)` is under `cutoff` and the reply has
+    a total (`read_total(reply)` is not None). In every other case, the large model's reply is used,
+    even if it has no total. Call a model only if you need its reply, and at most once.
     """
     if complexity(order) < cutoff:
         reply = small(order)
@@ -208,14 +219,15 @@ def route(
 lab.check("route", route)
 
 # %% [markdown] tags=["explain:route"]
-# There are two ideas here. Routing decides before the call, from the request. A *cascade* decides
-# after it, from the reply, and pays both models when it escalates. The cascade is only as good as
-# its test: this one catches a missing total, never a wrong one. `is not None` keeps a free order,
-# whose total is 0.0, from counting as a failure.
+# This function combines two techniques. *Routing* decides before the call, by looking at the
+# request. A *cascade* decides after the call, by looking at the reply, and it pays for both models
+# when it escalates. A cascade catches only the failures that its test can detect: this one detects
+# a missing total, but never a wrong total. The test uses `is not None`, so that a free order, whose
+# total is 0.0, does not count as a failure.
 
 # %% [markdown]
 # **Predict:** 70% of the orders go to a model that is 14 times cheaper. How many times smaller is
-# the bill? Take all orders to be the same size.
+# the bill? Assume that all orders are the same size.
 
 # %%
 table(
@@ -224,9 +236,9 @@ table(
 )
 
 # %% [markdown]
-# **2.9 times, not 14.** The 30% that stay on the large model cost what they always did, and they
-# are now most of the bill. And that is arithmetic, which knows nothing of wrong quotes, or of calls
-# that fail with a `ModelError`. Measure.
+# **2.9 times, not 14.** The 30% that stay on the large model cost the same as before, and they are
+# now most of the bill. This calculation also ignores wrong quotes, and calls that fail with a
+# `ModelError`. To include those, you have to measure.
 #
 # ### Exercise 3: measure cost and quality together
 #
@@ -242,10 +254,12 @@ from agentlab.course.lab27.scenario import read_total
 def measure(quote: Callable, orders: list[tuple[str, float]], meter: Meter) -> tuple[float, float]:
     """Call `quote(text)` once for each (text, true total). There is at least one order.
 
-    Return (the mean dollars an order, the share of orders quoted rightly, from 0 to 1), unrounded.
+    Return (the mean dollars per order, the share of correct quotes from 0 to 1), not rounded.
     `meter.total.dollars` is a running total of all spending, and may not start at 0.
-    A quote is right if `read_total(reply)` is less than half a cent from the true total.
-    A reply with no total is wrong. So is a call that raises ModelError: carry on after it.
+
+    A quote is correct if `read_total(reply)` is less than half a cent from the true total.
+    A reply with no total counts as wrong. A call that raises ModelError also counts as wrong, and
+    does not stop the measurement.
     """
     before, right = meter.total.dollars, 0
     for text, truth in orders:
@@ -262,8 +276,8 @@ lab.check("measure", measure)
 
 # %% [markdown] tags=["explain:measure"]
 # The cost comes from the meter, not from the last reply, so an escalated order counts both of its
-# calls. Failures stay in the denominator. Leave them out, and a model that answers only the easiest
-# order scores 100%.
+# calls. Failed orders stay in the denominator. If you left them out, a model that answers only the
+# easiest order would score 100%.
 
 # %% [markdown]
 # **Predict:** will the router do better or worse than 2.9 times?
@@ -275,7 +289,7 @@ def compare(**ways):
     base, rows = results["large"][0], []
     for name, (cost, right) in results.items():
         money = {"1,000 orders": f"${1000 * cost:.3f}", "times cheaper": f"{base / cost:.1f}"}
-        rows.append({"quoted by": name, **money, "right": f"{right:.0%}"})
+        rows.append({"quoted by": name, **money, "correct": f"{right:.0%}"})
     return table(rows, "Simulated")
 
 
@@ -286,9 +300,10 @@ def routed(order, cutoff=0.3):
 lab.demo(["route", "measure"], lambda: compare(large=large, small=small, routed=routed))
 
 # %% [markdown]
-# Worse. The orders that stay on the large model are the long, dear ones, and an escalated order
-# pays twice. The saving also has a price: six customers in a hundred get a wrong quote. The cut-off
-# trades one for the other. (The small model alone beats 14 only because it leaves steps out.)
+# It does worse. The orders that stay on the large model are the long, expensive ones, and an
+# escalated order pays for two calls. Quality also falls: six customers in a hundred get a wrong
+# quote. The cut-off controls this trade-off between cost and quality. (The small model alone is
+# more than 14 times cheaper only because it skips steps, so its replies are shorter.)
 
 
 # %%
@@ -300,14 +315,15 @@ def try_cutoffs():
 lab.demo(["route", "measure"], try_cutoffs)
 
 # %% [markdown]
-# There is nothing special about 0.3. Here 0.15 saves less and gets nothing wrong, and one wrong
-# quote could cost the shop more than a year of these savings. The six are short orders with many
-# steps, so a score that counts steps would do better. Try one: change `complexity` and run again.
+# There is nothing special about 0.3. Here, a cut-off of 0.15 saves less but gives no wrong quotes,
+# and one wrong quote could cost the shop more than a year of these savings. The six wrong quotes
+# are for short orders with many steps, so a score that counts steps would work better. To try one,
+# change `complexity` and run the cells again.
 #
-# ### The cheapest model is no model
+# ### Some requests need no model
 #
-# A *pre-filter* is a rule that answers before any model is asked. It must match the whole request,
-# and pass on whatever it is unsure of.
+# A *pre-filter* is a rule that answers before any model is called. It should answer only when it
+# matches the whole request, and send every other request to the model.
 
 # %%
 import re
@@ -323,13 +339,14 @@ def rules_first(order):
 lab.demo("measure", lambda: compare(large=large, rules_first=rules_first))
 
 # %% [markdown]
-# One pattern takes 30% off the bill, and gets nothing wrong.
+# One regular expression lowers the bill by 30%, and gives no wrong quotes.
 #
-# ## 3 · Half price, tomorrow
+# ## 3 · Batches: half the price, a day later
 #
-# "Batching saves 50%", people say. OpenAI and Anthropic do each sell a batch service at half the
-# price, with results within 24 hours. `batch_service` simulates those terms, always at their
-# slowest. **Predict:** which is cheaper, twenty batches of one order or one batch of twenty?
+# You will often read that batching saves 50%. OpenAI and Anthropic each offer a *batch API* at half
+# the usual price, with results within 24 hours. `batch_service` simulates such an API, and always
+# takes the full 24 hours. **Predict:** which is cheaper, twenty batches of one order or one batch
+# of twenty?
 
 
 # %%
@@ -352,10 +369,11 @@ table(
 )
 
 # %% [markdown]
-# The same tokens, at the same discount. **The 50% is a provider's price for waiting.** It can run
-# your work when its machines are idle. Grouping earns nothing in itself, so the question for each
-# job is whether it can wait. (Packing several orders into one *prompt* is another matter. That
-# shares the instructions, and risks mixing up the answers.)
+# Both use the same tokens and get the same discount. **The provider gives you 50% off because you
+# agree to wait**, which lets it run your work when its machines are idle. Grouping requests saves
+# nothing by itself, so the question for each job is whether it can wait. (Putting several orders
+# into one *prompt* is a different technique. The orders then share the instructions, but the model
+# may mix up the answers.)
 #
 # ### Exercise 4: batch what can wait
 #
@@ -370,13 +388,14 @@ from agentlab.course.lab27.scenario import BatchService, QuoteJob
 def run_jobs(jobs: list[QuoteJob], ask_now: Callable, service: BatchService) -> dict[str, str]:
     """Return {job.id: its quote} for every job.
 
-    Batch each job whose `can_wait` is at least `service.window`, in as few batches as possible.
-    The others are urgent: get their quotes from `ask_now(job.order)` before you wait for anything.
+    A job whose `can_wait` is at least `service.window` goes in a batch. Use as few batches as
+    possible, and wait for only one window in total. Any other job is urgent: its quote comes from
+    `ask_now(job.order)`, before any waiting. A batch may lose a job, whose quote then comes from
+    `ask_now` too.
 
     `service.submit({job.id: job.order, ...})` takes 1 to `service.max_size` jobs, and returns a
-    ticket at once. `service.collect(ticket)` waits until that batch is a window old, and returns
-    (id, quote) pairs in any order. Wait for one window in all, however many batches there are.
-    A batch may lose a job. Get that job's quote from `ask_now`.
+    ticket immediately. `service.collect(ticket)` waits until one window has passed since that
+    batch was submitted, and returns (id, quote) pairs in any order.
     """
     patient = [job for job in jobs if job.can_wait >= service.window]
     tickets = [
@@ -396,10 +415,11 @@ def run_jobs(jobs: list[QuoteJob], ask_now: Callable, service: BatchService) -> 
 lab.check("run_jobs", run_jobs)
 
 # %% [markdown] tags=["explain:run_jobs"]
-# All the batches are handed in before the first wait, so their windows overlap. Results are filed
-# by id: zip them with the jobs, and customers get each other's quotes with no error to show for it.
-# The last loop starts from the jobs, not from the results, which is the only way to notice what is
-# missing. A real program would also store its tickets, since a day is long enough for a restart.
+# All the batches are submitted before the first wait, so their windows overlap. Results are matched
+# by id. If you zipped them with the jobs, customers would get each other's quotes, and no error
+# would tell you. The last loop goes through the jobs, not the results, because that is the only way
+# to notice a missing result. A real program would also save its tickets, since it may be restarted
+# during the day that it waits.
 
 # %% [markdown]
 # Four orders in ten come by post, and can wait two days. **Predict** the saving on the whole day.
@@ -422,14 +442,15 @@ def batch_saving():
 lab.demo("run_jobs", batch_saving)
 
 # %% [markdown]
-# About a fifth. As with routing, a discount applies only to the share that gets it.
+# It saves about a fifth. As with routing, the discount applies only to part of the bill.
 #
-# ## 4 · Smaller numbers
+# ## 4 · Quantization
 #
 # If you run a model yourself, you pay for the memory that holds its *weights*, the billions of
-# numbers that it learnt in training. *Quantization* stores each weight as a small whole number, and
-# one *scale* for each block of weights to multiply it back by. The weights below are random, with a
-# few large ones, as trained models tend to have. The rounding and its errors are real.
+# numbers that it learnt in training. *Quantization* stores each weight as a small integer. Each
+# block of weights also has one *scale*, and multiplying the integers by it restores approximate
+# weights. The weights below are random. A few of them are very large (*outliers*), as is common in
+# trained models. The rounding and its errors are real.
 
 # %%
 import numpy as np
@@ -451,8 +472,8 @@ print("codes   ", codes[0, :6], "× a scale of", scales[0, 0])
 print("restored", (codes * scales)[0, :6].astype(float).round(4))
 
 # %% [markdown]
-# A layer of a model multiplies its input by such a matrix. **Predict:** how far off is the product
-# at 8 bits, and at 4? Does it matter whether the whole matrix shares one scale?
+# A layer of a model multiplies its input by such a matrix. **Predict:** how large is the error in
+# the product at 8 bits, and at 4? Does it matter whether the whole matrix shares one scale?
 
 # %%
 inputs = rng.normal(size=(1024, 64))
@@ -467,10 +488,11 @@ for bits, block in [(8, weights.size), (8, 32), (4, weights.size), (4, 32)]:
 table(rows)
 
 # %% [markdown]
-# Eight bits halve the size, at an error of under 1% with small blocks. Four bits come close to a
-# quarter, at about 10%. With a single scale, the outliers set the size of the step, and at 4
-# bits most weights round to zero. An error in one layer is not a share of wrong answers, though. To
-# learn that, treat the quantized model as one more small model, and `measure` it.
+# Eight bits halve the size, and with small blocks the error is under 1%. Four bits reduce the size
+# to about a quarter, with an error of about 10%. With a single scale, the outliers make the scale
+# so large that most weights round to zero at 4 bits. The error in one layer does not tell you how
+# many answers will be wrong. To find that out, treat the quantized model as another small model,
+# and `measure` it.
 #
 # ## Success checklist
 
@@ -486,16 +508,16 @@ lab.quiz()
 # %% [markdown]
 # ## Common mistakes
 #
-# - **Checking the budget after the call.** One request can cost more than the day.
-# - **No `max_tokens`.** Then there is no worst case to check.
-# - **Quoting a price ratio as a saving.** Multiply by the share of the bill that it applies to.
-# - **Reporting cost without quality.** The cheapest system answers nothing.
+# - **Checking the budget after the call.** One request can cost more than the whole day's budget.
+# - **Not setting `max_tokens`.** Without it, you cannot calculate a worst case.
+# - **Reporting a price ratio as the saving.** A lower price applies to only part of the bill.
+# - **Reporting cost without quality.** By cost alone, the best system is one that answers nothing.
 # - **Matching batch results by position.** They come back in any order, and some do not come back.
 #
 # ## Further reading
 #
 # - [FrugalGPT](https://arxiv.org/abs/2305.05176): cascades that try a cheap model first.
-# - [RouteLLM](https://arxiv.org/abs/2406.18665): routers that are trained, where ours counts words.
+# - [RouteLLM](https://arxiv.org/abs/2406.18665): routers that are trained on data.
 # - [LLM.int8()](https://arxiv.org/abs/2208.07339): how outliers in a large model's activations
 #   break simple quantization.
 
@@ -506,8 +528,8 @@ lab.quiz()
 # **Ask.** What should a customer see when the guard refuses? Which point on the plot would you
 # choose for quotes, and which for tagging mail? What share of your own work could wait a day?
 #
-# **Usual wrong answers.** The worst case is booked as spent. `max_tokens` is not passed on. The
+# **Usual wrong answers.** The worst case is added to `spent`. `max_tokens` is not passed on. The
 # alert repeats. The router calls both models and then picks. The meter's earlier total is counted.
 # Each batch is collected before the next is submitted, which takes a day for each.
 #
-# **If late.** Do exercise 2 at the front, and leave quantization as reading.
+# **If late.** Solve exercise 2 in front of the class, and leave quantization as reading.

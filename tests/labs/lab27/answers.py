@@ -66,6 +66,51 @@ class TheShopsPrice(Ledger):
         super().__init__(model, LARGE, *rest)
 
 
+@wrong("budget_guard", fails="limits_each_request")
+class PricesTheLastMessageOnly(Ledger):
+    def admit(self, messages, max_tokens):
+        super().admit(messages[-1:], max_tokens)
+
+
+@wrong("budget_guard", fails="counts_real_cost")
+class ReadsTheSharedMeter(Ledger):
+    def book(self, dollars):
+        super().book(self.model.meter.total.dollars - self.spent)
+
+
+@wrong("budget_guard", fails="counts_real_cost")
+class RoundsToCents(Ledger):
+    def book(self, dollars):
+        super().book(round(dollars, 2))
+
+
+@wrong("budget_guard", fails="counts_real_cost")
+class CountsTheWorstCase(Ledger):
+    def chat(self, messages, max_tokens):
+        self.admit(messages, max_tokens)
+        self.book(self.price.of(Request(messages).tokens, max_tokens).dollars)
+        return self.model.chat(messages, max_tokens=max_tokens)
+
+
+@wrong("budget_guard", fails="counts_real_cost")
+class KeepsTheReserveOfAFailedCall(Ledger):
+    def chat(self, messages, max_tokens):
+        self.admit(messages, max_tokens)
+        self.spent += (worst := self.price.of(Request(messages).tokens, max_tokens).dollars)
+        reply = self.model.chat(messages, max_tokens=max_tokens)
+        self.spent -= worst
+        self.book(reply.usage.dollars)
+        return reply
+
+
+@wrong("budget_guard", fails="alerts_once")
+class AlertsOnTheWrongLimit(Ledger):
+    def book(self, dollars):
+        before, self.spent = self.spent, self.spent + dollars
+        if before < 0.8 * self.limit <= self.spent:
+            self.alert(self.spent)
+
+
 @right("route")
 def down_a_list(order, small, large, complexity, cutoff=0.3):
     for model in [large] if complexity(order) >= cutoff else [small, large]:
@@ -97,19 +142,38 @@ def always_three_tenths(order, small, large, complexity, cutoff=0.3):
     return down_a_list(order, small, large, complexity)
 
 
-def marks(quote, orders):
+@wrong("route", fails="escalates_once")
+def looks_for_the_word_total(order, small, large, complexity, cutoff=0.3):
+    if complexity(order) < cutoff and "TOTAL: $" in (reply := small(order)):
+        return reply
+    return large(order)
+
+
+@wrong("route", fails="sends_hard_to_large")
+def falls_back_to_small(order, small, large, complexity, cutoff=0.3):
+    for model in [large, small] if complexity(order) >= cutoff else [small, large]:
+        if read_total(reply := model(order)) is not None:
+            break
+    return reply
+
+
+def same_cents(total, truth):
+    return None if total is None else round(total * 100) == round(truth * 100)
+
+
+def marks(quote, orders, is_correct=same_cents):
     for text, truth in orders:
         try:
             total = read_total(quote(text))
         except ModelError:
             total = None
-        yield None if total is None else round(total * 100) == round(truth * 100)
+        yield is_correct(total, truth)
 
 
 @right("measure")
-def in_cents(quote, orders, meter):
+def in_cents(quote, orders, meter, is_correct=same_cents):
     start = meter.total
-    share = list(marks(quote, orders)).count(True) / len(orders)
+    share = list(marks(quote, orders, is_correct)).count(True) / len(orders)
     return [meter.total.dollars / len(orders) - start.dollars / len(orders), share]
 
 
@@ -129,6 +193,26 @@ def drops_failures(quote, orders, meter):
 @wrong("measure", fails="finds_cost_and_quality", hard_coded=True)
 def a_hundred_orders(quote, orders, meter):
     return [value * len(orders) / 100 for value in in_cents(quote, orders, meter)]
+
+
+@wrong("measure", fails="finds_cost_and_quality")
+def allows_half_a_cent(*args):
+    return in_cents(*args, lambda total, truth: total is not None and abs(total - truth) <= 0.005)
+
+
+@wrong("measure", fails="finds_cost_and_quality")
+def free_is_never_correct(*args):
+    return in_cents(*args, lambda total, truth: total and same_cents(total, truth))
+
+
+@wrong("measure", fails="counts_failures")
+def no_total_is_zero(*args):
+    return in_cents(*args, lambda total, truth: same_cents(total or 0, truth))
+
+
+@wrong("measure", fails="finds_cost_and_quality")
+def skips_repeated_orders(quote, orders, meter):
+    return in_cents(quote, dict(orders).items(), meter)
 
 
 def sort_out(jobs, ask_now, window, size):
@@ -165,6 +249,11 @@ def by_position(jobs, ask_now, service):
     for batch, ticket in [(batch, service.submit(batch)) for batch in batches]:
         quotes.update(zip(batch, dict(service.collect(ticket)).values(), strict=False))
     return quotes
+
+
+@wrong("run_jobs", fails="matches_by_id")
+def one_job_for_each_text(jobs, ask_now, service):
+    return urgent_first(list({job.order: job for job in jobs}.values()), ask_now, service)
 
 
 @wrong("run_jobs", fails="makes_up_losses")

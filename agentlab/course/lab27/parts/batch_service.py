@@ -1,4 +1,4 @@
-"""A simulation of the terms on which providers sell batches: half the price, up to a day later."""
+"""A simulated batch API: half the price, with results up to a day later."""
 
 import random
 from collections.abc import Callable, Mapping
@@ -35,7 +35,7 @@ class BatchService:
         self.submitted: dict[str, tuple[float, dict[str, str]]] = {}  # ticket: when, and what
 
     def submit(self, orders: Mapping[str, str]) -> str:
-        """Hand in {job id: order}, and get a ticket at once."""
+        """Submit {job id: order}, and get a ticket immediately."""
         if not isinstance(orders, Mapping) or not all(isinstance(o, str) for o in orders.values()):
             raise TypeError("submit() takes a dict from each job's id to the text of its order")
         if not 1 <= len(orders) <= self.max_size:

@@ -7,7 +7,7 @@ from agentlab.course.shared.colours import BLUE
 
 
 def plot_tradeoff(results: Mapping[float, tuple[float, float]]) -> None:
-    """`results` maps a cut-off to (dollars an order, share right)."""
+    """`results` maps a cut-off to (dollars per order, share of correct quotes)."""
     from matplotlib import pyplot as plt
 
     figure, panel = plt.subplots(layout="constrained")
@@ -18,7 +18,7 @@ def plot_tradeoff(results: Mapping[float, tuple[float, float]]) -> None:
     panel.plot(*zip(*points, strict=True), color=BLUE, marker="o")
     for point, cutoffs in points.items():
         panel.annotate(", ".join(cutoffs), point, xytext=(5, -12), textcoords="offset points")
-    panel.set(xlabel="dollars for 1,000 orders (simulated)", ylabel="% right (simulated)")
+    panel.set(xlabel="dollars for 1,000 orders (simulated)", ylabel="% correct (simulated)")
     panel.set_title("Each point is labelled with its cut-off", fontsize=10)
     panel.margins(0.15)
     panel.set_xlim(left=0)

@@ -17,7 +17,7 @@ SMALL_MODELS_STEPS = 2
 LISTED = re.compile(r"(?m)^(\w+): \$(\d+\.\d\d) (?:each|extra)$")
 NUMBER = rf"(?<![\w.,-])(\d{{1,3}}(?:,\d{{3}}){{1,2}}|\d{{1,9}}|{'|'.join(IN_WORDS)})"
 DISCOUNT = re.compile(r"(?<![\w.])(\d\d?)% off")
-# What an order may say that leaves its price alone.
+# Phrases in an order that do not affect its price.
 CHAT = re.compile(
     r"\b(?:how much|(?:by|before) \w+day|next week|promised us +last year|all +delivered)\b"
 )
@@ -58,7 +58,7 @@ def quoters(mock: Mock) -> tuple[Callable[[str], str], Callable[[str], str]]:
 
 
 def _quote(request: Request, is_small: bool) -> str:
-    """The small model reads only digits, and drops every step after its second without a word.
+    """The small model reads only digits, and silently skips every step after its second.
 
     Both skip quoted mail, which follows a " > ".
     """
