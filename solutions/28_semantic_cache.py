@@ -1,13 +1,16 @@
 # %% [markdown]
 # A railway's help line pays a model 1.4 cents for each answer, and passengers keep asking the same
-# things in different words. A proposal lands on your desk: *add a semantic cache at similarity
-# 0.95, get 60% hits, and cut the bill by 90%.* You will repair its code, then test its numbers.
+# things in different words. A colleague sends you a proposal: *add a semantic cache at similarity
+# 0.95, get 60% hits, and cut the bill by 90%.* You will repair the proposal's code, and then test
+# its numbers.
 #
 # By the end you can:
 #
-# - build a cache that returns the best match, expires, and keeps users apart;
+# - build a cache that returns the best match, expires old entries, and keeps each user's entries
+#   separate;
 # - measure its hits, and how many of them answer the wrong question;
-# - work out what a cache and a router save together, and when no cache is the better choice.
+# - calculate what a cache and a router save together, and decide when it is better to have no
+#   cache.
 
 # %%
 import numpy as np
@@ -24,9 +27,10 @@ embedder = WordEmbedder()
 # %% [markdown]
 # ## 1 · The code in the proposal
 #
-# An ordinary cache needs the very same text. A *semantic* cache embeds the question, as lab 17
-# embedded notes, and reuses the answer to one that is similar enough. That is a *hit*, and it calls
-# no model. Anything else is a *miss*: you ask the model, and `put` its answer in the cache.
+# An ordinary cache reuses an answer only for exactly the same text. A *semantic* cache embeds the
+# question, as lab 17 embedded notes, and reuses the answer to an earlier question that is similar
+# enough. That is a *hit*, and it calls no model. Anything else is a *miss*: you ask the model, and
+# `put` its answer in the cache.
 
 
 # %%
@@ -46,8 +50,8 @@ class TutorialCache:
 
 
 # %% [markdown]
-# Staff load it with two approved answers. A passenger asks the second question, word for word.
-# **Predict** the reply.
+# The staff put two approved answers in the cache. A passenger asks the second question, word for
+# word. **Predict** the reply.
 
 # %%
 BIKE = "Can I take a bike on the 08:15 weekday train from Leeds to York with an off-peak ticket?"
@@ -59,8 +63,9 @@ cache.put(FOLDING, "Yes. Folding bikes travel at any time.")
 cache.get(FOLDING)
 
 # %% [markdown]
-# **It returns the first match, not the best.** The exact answer was one entry further on. The other
-# two defects are things that `get` is never told. What are they?
+# **It returns the first match, not the best.** The exact match was the next entry. The cache has
+# two more defects, and each comes from information that `get` does not have. What information is
+# missing?
 
 # %%
 cache.put("Is the Leeds train on time?", "Yes, it is running on time.")  # on Monday
@@ -70,8 +75,8 @@ print("On Friday:", cache.get("Is my Leeds train on time?"))
 print("To Bo:    ", cache.get("What's my booking reference?"))
 
 # %% [markdown]
-# **It never expires**, so Monday's news is served on Friday. **It leaks between users**, so Bo has
-# Ada's booking. An entry needs an owner and a *time to live*, or `ttl`.
+# **Its entries never expire**, so Monday's answer is returned on Friday. **It leaks data between
+# users**, so Bo sees Ada's booking. Each entry needs an owner and a *time to live* (`ttl`).
 #
 # ### Exercise 1: repair the cache
 #
@@ -83,7 +88,7 @@ from agentlab.memory import Embedder
 
 
 class AnswerCache:
-    """A semantic cache that takes the best match, expires, and keeps users apart.
+    """A semantic cache that returns the best match, expires entries, and keeps users separate.
 
     `embedder.embed([text])[0]` is a text's vector, and `a @ b` is the similarity of two vectors.
     `clock.now()` is the time in seconds.
@@ -102,10 +107,10 @@ class AnswerCache:
         self.entries.setdefault(user, []).append(entry)
 
     def get(self, query: str, user: str) -> str | None:
-        """Of this user's unexpired entries, return the answer of the one most similar to `query`.
+        """Return the answer of this user's unexpired entry that is most similar to `query`.
 
-        Return None if there is none, or if its similarity is below the threshold.
-        A hit does not extend an entry's life.
+        Return None if there is no such entry, or if its similarity is below the threshold.
+        A hit does not delay an entry's expiry.
         """
         new, now = self.embedder.embed([query])[0], self.clock.now()
         own = self.entries.get(user, [])
@@ -118,14 +123,15 @@ class AnswerCache:
 lab.check("answer_cache", AnswerCache)
 
 # %% [markdown] tags=["explain:answer_cache"]
-# Each user has a list of their own, so no line of `get` can reach another's entries. It rules
-# entries out first and ranks afterwards: the other way round, one expired entry would hide a good
-# one behind it. If a hit renewed an entry, the most popular answer would be the one that is never
-# refreshed. In a real service, take `user` from the login, never from the message.
+# Each user has a separate list, so `get` cannot reach another user's entries. It excludes expired
+# entries first, and ranks the others afterwards. In the opposite order, one expired entry could
+# hide a usable one that is slightly less similar. If a hit renewed an entry, the most popular
+# answer would never be refreshed. In a real service, take `user` from the login, never from the
+# message.
 
 # %% [markdown]
 # Try the three failures again, and one new question: the same journey, in the other direction. A
-# `VirtualClock` skips four days with no wait. **Predict** all four.
+# `VirtualClock` lets us skip four days without waiting. **Predict** all four results.
 
 
 # %%
@@ -144,21 +150,22 @@ def second_try():
 lab.demo("answer_cache", second_try)
 
 # %% [markdown]
-# Three defects are gone, and Ada is still given the wrong train. The two questions have the same
-# words, so to this embedder their similarity is 1. No repair of the code removes such *wrong hits*.
-# You have to count them.
+# The three defects are gone, but Ada is still told about the wrong train. The two questions contain
+# the same words, so this embedder gives them a similarity of 1. No change to the cache's code can
+# prevent such *wrong hits* (false positives). You have to measure how often they happen.
 #
 # ## 2 · How often is a hit wrong?
 #
-# Here are some of 100 questions to the help line, each with its *intent*: questions with one intent
-# can share an answer. They were written and labelled by a language model, and no wording repeats.
+# Here are some of 100 questions to the help line, each with its *intent*, a label for what the
+# passenger wants. Questions with the same intent can share an answer. They were written and
+# labelled by a language model, and no wording repeats.
 
 # %%
 table({"question": text, "intent": intent} for text, intent in QUESTIONS[:6])
 
 # %% [markdown]
-# Replay them through a cache on its best day: everyone shares it and nothing expires. You need no
-# model, because the intents tell you whether a reused answer would fit.
+# Replay them through a cache under the best conditions for hits: everyone shares it and nothing
+# expires. You need no model, because the intents tell you whether a reused answer would fit.
 #
 # ### Exercise 2: count hits and wrong hits
 #
@@ -173,9 +180,9 @@ def replay(
 ) -> tuple[int, int]:
     """Send each (text, intent) in order through an empty cache, and return (hits, wrong).
 
-    Compare a text with the most similar stored one. At or above `threshold`, it is a hit.
-    A hit is also wrong if that stored question has another intent.
-    Store a miss. Never store a hit. There are no users and no expiry; `questions` may be empty.
+    A question is a hit if its similarity to the most similar stored question is at least
+    `threshold`. If that stored question has another intent, it counts as a hit and as wrong.
+    The cache stores only misses. It has no users and no expiry. `questions` may be empty.
     """
     vectors = embedder.embed([text for text, _ in questions])
     stored, hits, wrong = [], 0, 0
@@ -194,12 +201,13 @@ lab.check("replay", replay)
 
 # %% [markdown] tags=["explain:replay"]
 # `vectors[stored]` picks the stored rows, and one `@` scores them all. Only a miss is stored,
-# because only a miss gets a fresh answer. Storing hits would let an answer drift, from each
-# question to one that is slightly less like the original. It also means that each threshold needs a
-# replay of its own: the threshold decides what is in the cache.
+# because only a miss gets a fresh answer. If hits were stored too, one answer could be passed along
+# a chain of questions, each a little less like the original. The threshold decides which questions
+# are stored, so each threshold needs its own replay.
 
 # %% [markdown]
-# **Predict:** how many of the 100 hit at 0.95? How low must the threshold go for the promised 60?
+# **Predict:** how many of the 100 questions are hits at 0.95? How low must the threshold be to get
+# the promised 60 hits?
 
 
 # %%
@@ -219,23 +227,23 @@ def show_sweep():
 lab.demo("replay", show_sweep)
 
 # %% [markdown]
-# You can have the proposal's threshold or its hit rate, but not both. At 0.95 few questions hit.
+# You can have the proposal's threshold or its hit rate, but not both. At 0.95 there are few hits.
 # For 60% the threshold must fall to about 0.4, where most of the hits are wrong.
 #
-# Is that only because `WordEmbedder` is crude? The course ran the same replay with MiniLM, a real
-# embedding model, on 1,000 questions from BANKING77 (Casanueva and others, PolyAI). At 0.95 it got
-# **33 hits, 1 of them wrong**. It came near 60% at 0.7, with **593 hits, 126 of them wrong**. And
-# of 274 pairs from PAWS (Zhang and others, Google) that share their words but differ in meaning,
-# **217 reached 0.95**. A better embedder moves the curves, and the trade remains. `docs/memory.md`
-# has the method and the full table.
+# Is that only because `WordEmbedder` is so simple? The course ran the same replay with MiniLM, a
+# real embedding model, on 1,000 questions from BANKING77 (Casanueva and others, PolyAI). At 0.95 it
+# got **33 hits, 1 of them wrong**. It came near 60% at 0.7, with **593 hits, 126 of them wrong**.
+# And of 274 pairs from PAWS (Zhang and others, Google) that share their words but differ in
+# meaning, **217 reached 0.95**. A better embedder improves the numbers, but the trade-off between
+# hits and wrong hits remains. `docs/memory.md` has the method and the full table.
 #
-# Real traffic also has exact repeats, which both sets lack. They raise the hit rate, but a plain
-# dict catches those, with no embedder.
+# Real traffic also has exact repeats, which neither data set has. They raise the hit rate, but a
+# plain dict can catch them without an embedder.
 #
 # ## 3 · What would 60% save?
 #
-# Grant the proposal its 60% for now, and put lab 27's router behind the cache. The large model
-# costs `$0.014` a request, and the small one `$0.001`.
+# Assume for now that the hit rate really is 60%, and send the misses to the router of lab 27. The
+# large model costs `$0.014` per request, and the small one `$0.001`.
 #
 # ```mermaid
 # flowchart LR
@@ -257,8 +265,8 @@ def cost_per_request(
 ) -> float:
     """Return the mean cost of a request in dollars, not rounded.
 
-    Every request pays `lookup`. A share `hit_rate` of them (0 to 1) hit, and pay nothing more.
-    Of the misses, a share `small_share` pay `small`, and the others pay `large`.
+    Every request costs `lookup`. A share `hit_rate` (0 to 1) are hits, which cost nothing more.
+    A share `small_share` of the misses also cost `small`, and the other misses also cost `large`.
     """
     miss = small_share * small + (1 - small_share) * large
     return lookup + (1 - hit_rate) * miss
@@ -268,9 +276,10 @@ def cost_per_request(
 lab.check("cost_per_request", cost_per_request)
 
 # %% [markdown] tags=["explain:cost_per_request"]
-# The router sees only what the cache lets through, so the two savings multiply: 40% of the requests
-# are left, at 35% of the price, which is 14% of the bill. Adding 60% and 65% would promise a
-# profit. The lookup stands outside the product, since you pay it before you know whether you hit.
+# The router sees only the misses, so the two effects multiply: 40% of the requests are left, at 35%
+# of the price, which is 14% of the bill. If you added the savings of 60% and 65%, you would get an
+# impossible 125%. The lookup is added separately, because you pay for it before you know whether
+# the request is a hit.
 
 # %% [markdown]
 # **Predict** the saving from 60% hits alone, and then with 70% of the rest on the small model.
@@ -296,16 +305,16 @@ lab.demo("cost_per_request", lambda: sliders(bill, **shares, lookup=(0, 0, 0.002
 # `$0.00196`, which saves 86%. Now move the sliders.
 #
 # 1. What hit rate does the cache need to save 90% alone? And with the router?
-# 2. Set `hit_rate` to MiniLM's 3% at 0.95. Does the cache or the router do the work now?
+# 2. Set `hit_rate` to MiniLM's 3% at 0.95. Which saves more now, the cache or the router?
 # 3. Leave it there. At what price of a lookup does the cache alone start to lose money?
 #
-# These figures are hopeful in one more way. A cache tends to catch the easy questions, which leaves
-# the router fewer to send to the small model.
+# These figures are optimistic for one more reason. A cache tends to catch the easy questions, which
+# leaves the router fewer to send to the small model.
 #
 # ## 4 · Put a price on being wrong
 #
-# On that bill, a wrong hit counts as a saving. Its cost turns up elsewhere: a second question, a
-# phone call, a missed train.
+# In that calculation, a wrong hit counts as a saving. Its cost appears somewhere else, as a second
+# question, a phone call or a missed train.
 #
 # ### Exercise 4: choose a threshold, or no cache
 #
@@ -320,7 +329,7 @@ def best_threshold(
 
     `results` maps thresholds, in any order, to (hits, wrong). It may be empty.
     Every hit, right or wrong, gains `saving` dollars. Every wrong hit also loses `harm` dollars.
-    Of thresholds with the same gain, return the highest.
+    If several thresholds have the largest gain, return the highest of them.
     """
     gains = [(hits * saving - wrong * harm, t) for t, (hits, wrong) in results.items()]
     gain, threshold = max(gains, default=(0, None))
@@ -331,10 +340,11 @@ def best_threshold(
 lab.check("best_threshold", best_threshold)
 
 # %% [markdown] tags=["explain:best_threshold"]
-# Having no cache gains exactly zero, and every threshold has to beat that. Rearranged, the rule is
-# that a cache pays only while `wrong / hits` is below `saving / harm`. So the cheaper your model,
-# the less a cache may get wrong. A hundred questions show the method; for a real choice, label
-# thousands, and confirm the threshold on questions that you did not tune on.
+# Having no cache gains exactly zero, so a threshold must gain more than that. Put another way, a
+# cache is worthwhile only while `wrong / hits` is below `saving / harm`. So the cheaper your model
+# is, the fewer wrong hits you can afford. A hundred questions are enough to show the method. For a
+# real decision, label thousands, and confirm the threshold on questions that you did not use to
+# choose it.
 
 # %% [markdown]
 # A hit saves 1.4 cents. **Predict:** if a wrong answer costs the railway one dollar, which
@@ -355,14 +365,16 @@ def decide():
 lab.demo(["replay", "best_threshold"], decide)
 
 # %% [markdown]
-# None does. MiniLM's 1 wrong hit in 33 would not pay either: those hits save 46 cents in all. A
-# semantic cache belongs where answers are dear and mistakes are cheap.
+# None of them wins, so it is best to have no cache. Even MiniLM's 1 wrong hit in 33 would lose
+# money, because those 33 hits save only 46 cents in total. A semantic cache is useful where answers
+# are expensive and mistakes are cheap.
 #
-# ## Further: a cache to keep
+# ## Further: a cache for your own projects
 #
-# *Optional.* Your cache grows for ever, and a Python loop visits each entry.
+# *Optional.* Your cache grows without limit, and it scores its entries in a slow Python loop.
 # `agentlab.memory.SemanticCache` makes the same three repairs, has a size limit, and scores all its
-# entries at once. A hit says which question it matched: log that, and you can audit your hits.
+# entries at once. Each hit includes the question that it matched. Log that question, so that you
+# can review the hits later.
 
 # %%
 from agentlab.memory import SemanticCache
@@ -389,9 +401,11 @@ lab.quiz()
 # ## Common mistakes
 #
 # - **Reporting hits without wrong hits.** A threshold of zero gets nearly 100%.
-# - **Taking a threshold from one source and a hit rate from another.** Each decides the other.
-# - **Caching a follow-up.** "And on Sunday?" means something else in every conversation.
-# - **Keeping entries after the facts change.** Expiry limits the damage; clear them as well.
+# - **Taking a threshold from one source and a hit rate from another.** The hit rate depends on the
+#   threshold and on the data.
+# - **Caching a follow-up question.** "And on Sunday?" means something else in every conversation.
+# - **Keeping entries after the facts change.** Expiry only limits the damage. Delete (*invalidate*)
+#   those entries as well.
 #
 # ## Further reading
 #
@@ -399,8 +413,8 @@ lab.quiz()
 #   cache.
 # - [Efficient Intent Detection with Dual Sentence Encoders](https://arxiv.org/abs/2003.04807): the
 #   source of BANKING77.
-# - [PAWS: Paraphrase Adversaries from Word Scrambling](https://arxiv.org/abs/1904.01130): sentences
-#   that look alike and are not.
+# - [PAWS: Paraphrase Adversaries from Word Scrambling](https://arxiv.org/abs/1904.01130): pairs of
+#   sentences that look alike but differ in meaning.
 
 # %% [markdown] tags=["teaching"]
 # **Demonstrate.** Read the proposal aloud and take a vote on it. Run the folding bike, then York to

@@ -79,6 +79,42 @@ class Borrowed:
         return (hit := self.cache.get(query, user=user)) and hit.answer
 
 
+@wrong("answer_cache", fails="keeps_users_apart")
+class OneEntryForEachText(OneList):
+    def put(self, query, answer, user):
+        self.entries = [entry for entry in self.entries if entry["query"] != query]
+        super().put(query, answer, user)
+
+
+@wrong("answer_cache", fails="expires")
+class NeverStoresAgain(OneList):
+    def put(self, query, answer, user):
+        if not any((e["query"], e["user"]) == (query, user) for e in self.entries):
+            super().put(query, answer, user)
+
+
+@wrong("answer_cache", fails="expires")
+class ExactMatchNeverExpires(OneList):
+    def get(self, query, user):
+        exact = [e["answer"] for e in self.entries if (e["query"], e["user"]) == (query, user)]
+        return exact[-1] if exact else super().get(query, user)
+
+
+@wrong("answer_cache", fails="expires")
+class ZeroMeansTheDefault(OneList):
+    def __init__(self, embedder, clock, threshold=0.95, ttl=None):
+        super().__init__(embedder, clock, threshold, ttl or 3600)
+
+
+@wrong("answer_cache", fails="takes_best_match")
+class ComparesEntriesOnATie(OneList):
+    def matches(self, query):
+        found = super().matches(query)
+        new, *old = self.embedder.embed([query, *(entry["query"] for entry in found)])
+        ranked = sorted(zip([new @ vector for vector in old], found, strict=True), reverse=True)
+        return [entry for _, entry in ranked]
+
+
 def verdicts(questions, embedder, threshold, pick=max, stores_hits=False):
     stored, are_wrong = [], []
     for text, intent in questions:
@@ -105,6 +141,37 @@ def stores_everything(*args):
 @wrong("replay", fails="judges_best_match")
 def first_match(*args):
     return with_numpy_counts(*args, pick=lambda close: close[0])
+
+
+@wrong("replay", fails="counts_hits")
+def skips_repeats(questions, *rest):
+    return with_numpy_counts(dict.fromkeys(questions), *rest)
+
+
+@wrong("replay", fails="judges_best_match")
+def mixes_up_two_indexes(questions, embedder, threshold):
+    stored, hits, mistakes = [], 0, 0
+    for text, intent in questions:
+        (new,) = embedder.embed([text])
+        scores = [old @ new for old in stored]
+        if scores and max(scores) >= threshold:
+            hits, mistakes = hits + 1, mistakes + (questions[np.argmax(scores)][1] != intent)
+        else:
+            stored.append(new)
+    return hits, mistakes
+
+
+@wrong("replay", fails="counts_hits")
+def one_entry_for_each_intent(questions, embedder, threshold):
+    stored, hits, mistakes = {}, 0, 0
+    for text, intent in questions:
+        (new,) = embedder.embed([text])
+        score, label = max(((old @ new, key) for key, old in stored.items()), default=(-2, None))
+        if score >= threshold:
+            hits, mistakes = hits + 1, mistakes + (label != intent)
+        else:
+            stored[intent] = new
+    return hits, mistakes
 
 
 @wrong("replay", fails="counts_wrong_hits")
@@ -138,6 +205,11 @@ def the_railways_prices(hit_rate, small_share, large, small, lookup=0.0):
     return by_subtraction(hit_rate, small_share, 0.014, 0.001, lookup)
 
 
+@wrong("cost_per_request", fails="routes_the_misses")
+def rounds_the_cost(*args):
+    return round(by_subtraction(*args), 6)
+
+
 @right("best_threshold")
 def from_the_top(results, saving, harm, to_beat=0, order=lambda r: sorted(r, reverse=True)):
     chosen = None
@@ -146,6 +218,11 @@ def from_the_top(results, saving, harm, to_beat=0, order=lambda r: sorted(r, rev
         if (gain := (hits - mistakes) * saving + mistakes * (saving - harm)) > to_beat:
             chosen, to_beat = threshold, gain
     return chosen
+
+
+@wrong("best_threshold", fails="takes_largest_gain")
+def zero_is_no_threshold(*args):
+    return from_the_top(*args) or None
 
 
 @wrong("best_threshold", fails="can_refuse")

@@ -8,7 +8,7 @@ from agentlab.checking import Case
 
 
 class PlantedEmbedder:
-    """Each text is a direction in a plane. Two texts are as similar as the cosine of their gap."""
+    """Each text is a direction in a plane. Similarity is the cosine of the angle between two."""
 
     name = "planted"
 
@@ -27,6 +27,6 @@ class PlantedEmbedder:
             self._case.fail("`embed` takes a list of texts. For one, write `embed([text])[0]`.")
         for text in texts:
             if not isinstance(text, str) or text not in self._angles:
-                self._case.fail("Embed each question as it is.", "a question", repr(text))
+                self._case.fail("Embed each question unchanged.", "a question", repr(text))
         angles = [self._angles[text] for text in texts]
         return np.array([(math.cos(angle), math.sin(angle)) for angle in angles]).reshape(-1, 2)

@@ -9,91 +9,100 @@ from agentlab.course.lab28.checks.planted import PlantedEmbedder
 answer_cache = Exercise("answer_cache", off_limits=("agentlab.memory.cache",))
 
 
-class CacheOnTrial:
-    """Drives the learner's cache towards one question, and tells the story if it goes wrong."""
+class CacheDriver:
+    """Fills the learner's cache and always asks it "question 1". It describes each step."""
 
     def __init__(self, answer: Any, case: Case, **options: float) -> None:
         self.case, self.embedder = case, PlantedEmbedder(case)
-        self.question = self.embedder.plant(0)
+        self.question, self.stored = self.embedder.plant(0), 0
         case.clock.sleep(case.rng.randint(5_000, 9_000))
         settings = "".join(f", {name}={value}" for name, value in options.items())
-        self.story = [f"cache = AnswerCache(embedder, clock{settings})"]
-        case.given(self.story[0])
+        case.given(f"cache = AnswerCache(embedder, clock{settings})")
         self.cache = case.call(answer, self.embedder, case.clock, **options)
         for method in ("put", "get"):
             case.require(hasattr(self.cache, method), f"The cache has no method `{method}`.")
 
-    def put(self, similarity: float, user: str = "Ada") -> str:
-        query = self.embedder.plant(math.acos(similarity))
-        reply = f"Platform {len(self.story)}{self.case.rng.choice('abcdef')}"
-        self._tell(
-            f"cache.put({query!r}, {reply!r}, {user!r})  # similarity to question 1: {similarity}"
-        )
+    def put(self, similarity: float | None = None, user: str = "Ada") -> str:
+        """Store a new answer to a question this similar, or else to question 1 itself."""
+        query, note = self.question, ""
+        if similarity is not None:
+            query = self.embedder.plant(math.acos(similarity))
+            note = f"  # similarity to question 1: {similarity}"
+        self.stored += 1
+        reply = f"Platform {self.stored}{self.case.rng.choice('abcdef')}"
+        self._describe(f"cache.put({query!r}, {reply!r}, {user!r}){note}")
         self.case.call(self.cache.put, query, reply, user)
         return reply
 
     def wait(self, seconds: float) -> None:
-        self._tell(f"clock.sleep({seconds})")
+        self._describe(f"clock.sleep({seconds})")
         self.case.clock.sleep(seconds)
 
+    def get(self, user: str = "Ada") -> Any:
+        self._describe(f"cache.get({self.question!r}, {user!r})")
+        return self.case.call(self.cache.get, self.question, user)
+
     def expect(self, reply: str | None, message: str, user: str = "Ada") -> None:
-        self._tell(f"cache.get({self.question!r}, {user!r})")
-        self.case.expect(self.case.call(self.cache.get, self.question, user), reply, message)
+        self.case.expect(self.get(user), reply, message)
 
-    def _tell(self, line: str) -> None:
-        self.story.append(line)
-        self.case.given("\n".join(self.story))
+    def _describe(self, step: str) -> None:
+        self.case.given(f"{self.case.description}\n{step}")
 
 
-@answer_cache.criterion
-def obeys_threshold(answer: Any, case: Case) -> None:
+@answer_cache.criterion(options=[{}, {"threshold": 0.7}, {"threshold": 1.0}, {"threshold": 0.0}])
+def obeys_threshold(answer: Any, case: Case, options: dict[str, float]) -> None:
     """Answers a question that reaches the threshold, and no other."""
-    threshold = [0.95, case.rng.choice([0.6, 0.7, 0.8]), 1.0][case.number]
-    trial = CacheOnTrial(answer, case, **({"threshold": threshold} if case.number else {}))
-    trial.expect(None, "A new cache is empty, so this is a miss.")
-    trial.put(round(threshold - 0.01, 2))
-    trial.expect(None, f"The only entry is below the threshold of {threshold}.")
-    trial.expect(
-        trial.put(min(1.0, round(threshold + 0.01, 2))), "This entry reaches the threshold."
-    )
+    cache, threshold = CacheDriver(answer, case, **options), options.get("threshold", 0.95)
+    cache.expect(None, "A new cache is empty, so this is a miss.")
+    cache.put(round(threshold - 0.01, 2))
+    cache.put(-0.99)
+    cache.expect(None, f"Both entries are below the threshold of {threshold}.")
+    reply = cache.put(min(1.0, round(threshold + 0.01, 2)))
+    cache.expect(reply, "The last entry reaches the threshold.")
 
 
-@answer_cache.criterion
-def takes_best_match(answer: Any, case: Case) -> None:
+@answer_cache.criterion(position=[0, 1, 2])
+def takes_best_match(answer: Any, case: Case, position: int) -> None:
     """Returns the best match, wherever it was stored."""
-    trial, similarities = CacheOnTrial(answer, case), case.rng.sample([0.96, 0.97, 0.98], 2)
-    similarities.insert(case.number, 0.99)
-    replies = [trial.put(similarity) for similarity in similarities]
-    trial.expect(replies[case.number], "Three entries reach the threshold. Take the most similar.")
+    cache, similarities = CacheDriver(answer, case), case.rng.sample([0.96, 0.97, 0.98], 2)
+    similarities.insert(position, 0.99)
+    replies = [cache.put(similarity) for similarity in similarities]
+    cache.expect(replies[position], "Three entries reach the threshold. Take the most similar.")
+    tied = cache.put(1.0), cache.put(1.0)
+    case.require(cache.get() in tied, "The last two entries are the most similar. Return either.")
 
 
-@answer_cache.criterion
-def expires(answer: Any, case: Case) -> None:
+@answer_cache.criterion(options=[{}, {"ttl": 45}, {"ttl": 86_400}, {"ttl": 0}])
+def expires(answer: Any, case: Case, options: dict[str, float]) -> None:
     """Serves an entry until it is `ttl` seconds old, however often it is used."""
-    ttl = case.rng.randint(20, 900) if case.number else 3600
-    trial = CacheOnTrial(answer, case, **({"ttl": ttl} if case.number else {}))
-    reply = trial.put(0.99)
-    trial.wait(ttl - 1)
-    trial.expect(reply, "The entry has one second left.")
-    trial.wait(1)
-    trial.expect(None, f"The entry was stored {ttl} seconds ago by `clock.now()`. It has expired.")
+    cache, ttl = CacheDriver(answer, case, **options), options.get("ttl", 3600)
+    for _ in range(2):  # the second round stores a question again after it has expired
+        reply = cache.put(case.pick(0.99, None))
+        if ttl:
+            cache.expect(reply, "The entry has just been stored.")
+            cache.wait(ttl - 1)
+            cache.expect(reply, "The entry has one second left.")
+            cache.wait(1)
+        cache.expect(None, f"By `clock.now()`, the entry is {ttl} seconds old. It has expired.")
 
 
-@answer_cache.criterion
-def keeps_users_apart(answer: Any, case: Case) -> None:
+@answer_cache.criterion(one=["Ada", "Cy", "di"], other=["Bo", "Cyd", "Di"])
+def keeps_users_apart(answer: Any, case: Case, one: str, other: str) -> None:
     """Gives each user their own answers, and nobody else's."""
-    trial, (one, other) = CacheOnTrial(answer, case), case.rng.sample(["Ada", "Bo", "Cy", "Di"], 2)
-    reply = trial.put(1.0, one)
-    trial.expect(None, f"That answer belongs to {one}.", other)
-    trial.expect(reply, f"{one} should still get it.", one)
+    cache = CacheDriver(answer, case)
+    first = cache.put(case.pick(1.0, None, None), one)
+    cache.expect(None, f"That answer belongs to {one!r}.", other)
+    second = cache.put(user=other)
+    cache.expect(first, f"{one!r} should still get their own answer.", one)
+    cache.expect(second, f"{other!r} should get their own answer.", other)
 
 
-@answer_cache.criterion
-def filters_first(answer: Any, case: Case) -> None:
-    """Finds a usable entry even when an expired or foreign one is closer."""
-    trial = CacheOnTrial(answer, case)
-    trial.put(0.99, "Bo" if case.number == 1 else "Ada")
-    trial.wait(1 if case.number == 1 else 3000)
-    reply = trial.put(0.97)
-    trial.wait(case.rng.randint(600, 900))
-    trial.expect(reply, "Rule entries out first. Then take the best of those that are left.")
+@answer_cache.criterion(owner=["Ada", "Bo", "Ada"], age=[3000, 1, 3000], closer=[0.99, 0.99, None])
+def filters_first(answer: Any, case: Case, owner: str, age: int, closer: float | None) -> None:
+    """Finds a usable entry even when an expired one, or another user's, is more similar."""
+    cache = CacheDriver(answer, case)
+    cache.put(closer, owner)
+    cache.wait(age)
+    reply = cache.put(0.97)
+    cache.wait(case.rng.randint(600, 900))
+    cache.expect(reply, "Exclude the unusable entries first. Then take the best of the others.")
