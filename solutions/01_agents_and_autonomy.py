@@ -1,14 +1,15 @@
 # %% [markdown]
-# An *agent* is a program that senses, decides and acts, over and over. This lab is about the middle
-# word: who decides, and knowing what? You will race five agents that have no language model at all.
-# Then you will build a hiring assistant that has one, and hand it control a little at a time.
+# An *agent* is a program that repeats three steps: it observes, decides and acts. This lab is about
+# the second step: who decides, and with what information? First you compare five agents that have
+# no language model at all. Then you build a hiring assistant that has one, and give the model more
+# control step by step.
 #
 # By the end you can:
 #
 # - tell five kinds of agent apart by what each one knows;
 # - write a prompt whose reply code can read, and chain it to a second;
-# - let a model's opinion steer a loop that is still sure to end;
-# - choose the least autonomy that does a job.
+# - let a model's reply control a loop, and make sure that the loop ends;
+# - choose the lowest level of autonomy that is enough for a task.
 
 # %%
 import json
@@ -30,13 +31,15 @@ from agentlab.course.lab01.scenario import (
 lab = open_lab("01")
 
 # %% [markdown]
-# ## Five robots and the post
+# ## Five robots deliver the mail
 #
-# A robot carries the post across an office, from **S** to **G**. A square takes a minute, but a
-# crowded one (**~**) takes five, and the door (**d**) sticks, which no map shows.
+# A robot carries the mail across an office, from **S** to **G**. A normal square takes one minute,
+# and a crowded square (**~**) takes five. The door (**d**) is very slow to open, but the map does
+# not show that.
 #
-# An agent is a function. It gets a *percept*, all that it senses right now, and returns the next
-# square. A **simple reflex** agent applies a rule to that percept and to nothing else.
+# Here an agent is a function. It gets a *percept*, which is everything that it senses at this
+# moment, and returns the next square. A **simple reflex** agent applies a rule to the current
+# percept and uses no other information.
 
 
 # %%
@@ -48,11 +51,11 @@ trips = {"simple reflex": deliver(reflex)}
 draw(trips)
 
 # %% [markdown]
-# It walks into the dead end, steps back, and walks in again until its battery is flat. The same
-# percept always gets the same action.
+# It walks into the dead end, steps back, and walks in again until its battery is empty. The same
+# percept always leads to the same action.
 #
-# A **model-based** agent keeps a picture of the world, here a count of where it has been. ("Model"
-# means that picture, not a language model.)
+# A **model-based** agent keeps some internal state about the world. This one counts its visits to
+# each square. (Here "model" means that state, not a language model.)
 
 # %%
 visits = Counter()
@@ -66,9 +69,9 @@ def model_based(percept):
 trips["model-based"] = deliver(model_based)
 
 # %% [markdown]
-# The next two look ahead. `best_step` searches the map for the cheapest route, given a cost for
-# each square. A **goal-based** agent plans a way to arrive, and to it all squares are alike. A
-# **utility-based** agent also knows that some ways are better than others.
+# The next two agents plan ahead. `best_step` searches the map for the cheapest route, given a cost
+# for each square. A **goal-based** agent plans a route to the goal, and treats all squares as
+# equal. A **utility-based** agent also knows that some routes are better than others.
 
 
 # %%
@@ -83,8 +86,8 @@ def utility_based(percept):
 trips |= {"goal-based": deliver(goal_based), "utility-based": deliver(utility_based)}
 
 # %% [markdown]
-# A **learning** agent changes with experience. This one corrects its map, and gets a day's
-# practice.
+# A **learning** agent improves with experience. This one corrects its map as it moves, and
+# practises for one day first.
 
 # %%
 believed = dict(MAPPED_MINUTES)
@@ -99,20 +102,21 @@ deliver(learning)
 trips["learning, day 2"] = deliver(learning)
 
 # %% [markdown]
-# **Predict:** which robots push through the crowd, and which meets the sticking door?
+# **Predict:** which robots go through the crowd, and which one uses the slow door?
 
 # %%
 draw(trips)
 
 # %% [markdown]
-# Each robot beats the one before because it *knows* one more thing: its past, the map, what
-# matters, what went wrong yesterday. A language model on its own is like the first robot. It reacts
-# to one prompt and keeps nothing. Whatever else it should know, your code must supply.
+# Each robot does better than the previous one because it *knows* one more thing: where it has been,
+# the map, the cost of each square, or what went wrong yesterday. A language model alone is like the
+# first robot. It reacts to one prompt and remembers nothing. Your code must supply everything else
+# that it needs to know.
 #
 # ## Who picks the next step?
 #
-# With a model in the program, there is a second question: how much of the route does the model
-# choose? That is its *autonomy*.
+# When a program contains a model, there is a second question: how many of the steps does the model
+# choose? This is called its *autonomy*.
 #
 # | Level | Who picks the next step | Model calls | Where |
 # |---|---|---|---|
@@ -121,11 +125,11 @@ draw(trips)
 # | 3 · Tool-using agent | the model, among functions that you offer | it decides | section 4 |
 # | 4 · Many agents | several models, which also pick who works next | they decide | section 4 |
 #
-# Every level rests on one skill: getting a reply that code can read.
+# Every level needs the same skill: getting a reply that your code can parse.
 #
 # ## 1 · A prompt with an output format
 #
-# You are hiring, and want interview questions.
+# You are hiring an engineer, and you want interview questions.
 
 # %%
 job = """We are hiring a data engineer to look after our nightly reports.
@@ -135,8 +139,8 @@ model = lab.model("mock-recruiter")
 print(model.ask(f"Write interview questions for this job.\n{job}"))
 
 # %% [markdown]
-# Fine for a person, awkward for a program. So ask for JSON. **Predict:** can `json.loads` read the
-# reply?
+# A person can read that easily, but a program cannot. So ask for JSON. **Predict:** can
+# `json.loads` parse the reply?
 
 # %%
 reply = model.ask(f"Write 2 interview questions for this job, in JSON.\n{job}")
@@ -147,14 +151,15 @@ except ValueError as error:
     print("\njson.loads says:", error)
 
 # %% [markdown]
-# There is JSON in there, wrapped in good manners and in a shape that the model chose. Real models
-# do the same. Whatever you leave unsaid, the model decides.
+# The reply contains JSON, but there is polite text around it, and the model chose its structure.
+# Real models do the same. The model decides everything that your prompt does not specify.
 #
 # ### Exercise 1: ask for a format that code can read
 #
 # *6 minutes · easy*
 #
-# Use your own words. If the mock misses something, the check lists what it did recognise.
+# Use your own words. If the mock does not understand part of your prompt, the check lists the
+# instructions that it did recognise.
 
 
 # %% tags=["answer:questions_prompt"]
@@ -176,9 +181,10 @@ def questions_prompt(job: str, count: int) -> str:
 lab.check("questions_prompt", questions_prompt)
 
 # %% [markdown] tags=["explain:questions_prompt"]
-# The prompt has a task, a format and the data, in that order. The format names the container, the
-# keys, and what to leave out. The tags are not magic: they show where your words end and someone
-# else's begin. A prompt makes a format likely, never certain, so the next step still checks.
+# The prompt has three parts: the task, the output format and the data. The format says that the
+# reply is a list, names the keys, and forbids any other text. The `<job>` tags have no special
+# meaning. They only separate your instructions from the data. A prompt cannot guarantee a format,
+# so the next step still validates the reply.
 
 # %%
 lab.demo("questions_prompt", lambda: print(model.ask(questions_prompt(job, 3))))
@@ -186,15 +192,16 @@ lab.demo("questions_prompt", lambda: print(model.ask(questions_prompt(job, 3))))
 # %% [markdown]
 # ## 2 · A chain
 #
-# Interviewers also need a *rubric*: what earns each score. **Predict:** the model has just written
-# the questions, so what does this get?
+# Interviewers also need a *rubric*, which says what score each kind of answer gets. **Predict:**
+# the model has just written the questions. What does it reply to this prompt?
 
 # %%
 print(model.ask("Now write a scoring rubric for those questions."))
 
 # %% [markdown]
-# Each call starts from nothing. In a *chain*, your code carries one call's output into the next
-# call's prompt. Between them goes a *gate*, a plain test that stops bad output from travelling on.
+# The model remembers nothing from the previous call. In a *chain* (also called *prompt chaining*),
+# your code puts the output of one call into the prompt of the next. Between the calls you add a
+# *gate*: a test in ordinary code that stops the chain if the output is bad.
 #
 # ```mermaid
 # flowchart LR
@@ -229,9 +236,10 @@ def interview_kit(model, job: str, count: int, make_prompt) -> tuple[list[dict],
 lab.check("interview_kit", interview_kit)
 
 # %% [markdown] tags=["explain:interview_kit"]
-# `json.loads` is half of the gate, since its error is a kind of `ValueError`. Without the gate, a
-# bad first reply would still get a tidy rubric, and the mistake would surface in an interview. One
-# big prompt could ask for both things, but would leave you nowhere to stand between them.
+# `json.loads` does half of the gate's work, because the error that it raises is a subclass of
+# `ValueError`. Without the gate, a bad first reply would still get a rubric, and nobody would
+# notice until the interview. One large prompt could ask for both things, but then you could not
+# validate the questions before the rubric is written.
 
 # %% [markdown]
 # Run it with your own prompt. Then change the skills in `job`, and run both cells again.
@@ -251,8 +259,8 @@ lab.demo(["questions_prompt", "interview_kit"], make_kit)
 # %% [markdown]
 # ## 3 · A reply picks the branch
 #
-# The job needs an advert too. One model grades it out of ten, and another edits it. The score
-# decides what happens next, stop or go round again, which makes this a *branching workflow*.
+# The job also needs an advert. One model grades the advert from 0 to 10, and another edits it. The
+# score decides whether the program stops or revises again, so this is a *branching workflow*.
 
 # %%
 advert = "We are hiring a data engineer. You are a SQL ninja in a fast-paced world."
@@ -269,8 +277,8 @@ def revise(text, feedback):
 
 
 # %% [markdown]
-# The obvious loop is `while score < 9`. Watch eight rounds before you trust it. **Predict:** in
-# which round does it reach 9?
+# The obvious loop is `while score < 9`. Before you trust it, watch eight rounds. **Predict:** in
+# which round does the score reach 9?
 
 # %%
 draft = advert
@@ -280,9 +288,9 @@ for round_number in range(8):
     draft = revise(draft, result.feedback)
 
 # %% [markdown]
-# Never. Nobody told the editor the salary, so it pads; the grader objects to the padding; the
-# editor takes it out. A `while` loop would pay for that for ever. And notice that a later draft can
-# be *worse* than an earlier one.
+# It never does. The editor does not know the salary, so it adds a vague sentence. The grader
+# rejects that sentence, and the editor removes it again. A `while` loop would keep paying for these
+# calls for ever. Notice also that a later draft can be *worse* than an earlier one.
 #
 # ### Exercise 3: revise until it is good enough, or stop
 #
@@ -315,16 +323,17 @@ def polish(draft: str, grade, revise, target: int = 9, max_revisions: int = 4) -
 lab.check("polish", polish)
 
 # %% [markdown] tags=["explain:polish"]
-# The loop has two exits. The model controls one, the score, and you control the other, `range`. So
-# the worst case is known before it runs: `1 + 2 * max_revisions` calls. Grading straight after
-# revising means that no draft is paid for and then left unread. `met_target` lets the caller tell
-# "good" from "the best I could do".
+# The loop can end in two ways. The model controls the score, and you control the `range`. So you
+# know the worst case in advance: `1 + 2 * max_revisions` calls. Each revision is graded
+# immediately, so you never pay for a draft that is not considered. `met_target` tells the caller
+# whether the result is good enough or only the best attempt.
 
 # %%
 lab.demo("polish", lambda: polish(advert, grade, revise))
 
 # %% [markdown]
-# It stops, keeps the 8 and admits that it missed. What it lacks is a fact, not more rounds.
+# The loop stops, returns the draft that scored 8, and reports that it missed the target. More
+# rounds would not help, because the editor is missing a fact. Give it the salary.
 
 # %%
 facts += " The salary is £58,000."
@@ -333,11 +342,13 @@ lab.demo("polish", lambda: polish(advert, grade, revise))
 # %% [markdown]
 # ## 4 · The model picks the steps
 #
-# You had to notice that the salary was missing. At level 3 the model can *decide* to look it up.
-# You offer functions, called *tools*, and it reads their docstrings. `run_agent` runs whichever it
-# asks for, until it answers, and prints a line for each model call. You write that loop in lab 02.
+# In that workflow, you had to notice that the salary was missing. At level 3 the model can *decide*
+# to look it up. You offer it functions, called *tools*, and it reads their docstrings. `run_agent`
+# runs each tool that the model asks for, until the model gives an answer. It prints one line for
+# each model call. You will write that loop in lab 02.
 #
-# **Predict** which tools it calls for this advert. Then take out the place, and run it again.
+# **Predict** which tools it calls for this advert. Then remove the sentence about Leeds from the
+# advert, and run the cell again.
 
 
 # %%
@@ -359,9 +370,9 @@ agent = lab.model("mock-advert-agent")
 finished = run_agent(agent, task, [look_up_place, look_up_pay])
 
 # %% [markdown]
-# It fetched only what was missing, and no `if` of yours told it to. At level 4 there are several
-# agents, and one chooses to pass work to another. Suppose that only payroll may read salaries.
-# **Predict** the number of model calls.
+# The model looked up only what was missing, and your code had no `if` for that. Level 4 is a
+# *multi-agent* system, in which one agent can pass work to another. Suppose that only the payroll
+# agent may read salaries. **Predict** the number of model calls.
 
 
 # %%
@@ -373,12 +384,14 @@ def ask_payroll(question: str) -> str:
 finished = run_agent(agent, task, [look_up_place, ask_payroll])
 
 # %% [markdown]
-# The same advert, for twice the calls. (Lab 09 builds whole teams.) Each level copes with more that
-# you did not foresee. Each also has more ways to go wrong that no test of yours tried.
+# The advert is the same, but it took twice as many calls. (Lab 09 builds larger teams.) Each higher
+# level can handle more situations that you did not expect. It can also fail in more ways that you
+# did not test.
 #
 # ## No model at all
 #
-# There is a level 0, too. Does an advert state a salary? Here is that test without a model.
+# There is also a level 0, which uses no model. For example, this function tests whether an advert
+# states a salary.
 
 
 # %%
@@ -389,8 +402,8 @@ def states_pay(text):
 states_pay(facts), states_pay("We offer a competitive salary.")
 
 # %% [markdown]
-# It is free and instant, and gives the same answer tomorrow. If you can write the rule down, write
-# a function. Go up one level only when you can name an input that the level below gets wrong.
+# It is free and fast, and it always gives the same answer. If you can write down the rule, write a
+# function. Move up one level only when you have an input that the lower level gets wrong.
 #
 # ## Success checklist
 
@@ -407,28 +420,31 @@ lab.quiz()
 # ## Common mistakes
 #
 # - **Starting with an agent.** If you can list the steps, a chain is cheaper and easier to test.
-# - **Writing "those" or "as above" in a new call.** The model has no above. Send it again.
-# - **Trusting the format because you asked for it.** Put a gate after every call that code reads.
-# - **A loop that only a model can end.** Add a cap, and report which of the two ended it.
+# - **Writing "those" or "as above" in a new call.** The model cannot see earlier calls. Send the
+#   text again.
+# - **Trusting the format because you asked for it.** Validate every reply that your code parses.
+# - **A loop that only a model can end.** Limit the number of rounds, and report why the loop ended.
 #
 # ## Further reading
 #
 # - Russell and Norvig, [Artificial Intelligence: A Modern Approach](https://aima.cs.berkeley.edu/),
 #   chapter 2: the five kinds of agent.
 # - [Building effective agents](https://www.anthropic.com/engineering/building-effective-agents):
-#   workflows against agents, and when to use neither.
+#   how workflows differ from agents, and when to use neither.
 # - [Self-Refine: Iterative Refinement with Self-Feedback](https://arxiv.org/abs/2303.17651):
-#   exercise 3, with one model in both parts.
+#   exercise 3, with one model as both grader and editor.
 
 # %% [markdown] tags=["teaching"]
-# **Demonstrate.** Show the first floor plan and take bets on the other four before you draw them.
-# Then build exercise 1's prompt live, one clause at a time, and run the check after each.
+# **Demonstrate.** Show the first floor plan, and let the class guess the other four routes before
+# you draw them. Then build exercise 1's prompt together, one instruction at a time, and run the
+# check after each.
 #
-# **Ask.** How did the learning robot do on day 1, and why? Which level is the last "agent" that you
-# saw advertised? What input would `states_pay` get wrong, and is that worth a model?
+# **Ask.** How did the learning robot do on day 1, and why? Think of a product that is advertised as
+# an "agent": which level is it? Which input would `states_pay` get wrong, and does that justify a
+# model?
 #
-# **Usual wrong answers.** The prompt lacks its `f`, so the model sees `{job}`. It asks for JSON but
-# not for JSON alone. The rubric prompt holds the job instead of the questions. `polish` returns the
-# last draft, or revises once more after its last grading.
+# **Usual wrong answers.** The `f` is missing from the f-string, so the model sees `{job}`. The
+# prompt asks for JSON but does not forbid other text. The rubric prompt contains the job instead of
+# the questions. `polish` returns the last draft, or revises once more after its last grading.
 #
 # **If late.** Run the robots without reading their code, and set exercise 2 as homework.

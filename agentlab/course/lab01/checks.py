@@ -1,16 +1,16 @@
 """Lab 01's checks."""
 
 import json
-from dataclasses import replace
 from typing import Any
 
 from agentlab.checking import Case, Exercise
-from agentlab.core import Reply, Request, user
+from agentlab.core import Reply, user
 from agentlab.course.lab01.parts.adverts import Grade, Polished
 from agentlab.course.lab01.roles import ROLES
 from agentlab.course.lab_folder import build_lab
 from agentlab.course.shared.mocking import mock_in
-from agentlab.mock import Answer, Role, play
+from agentlab.mock.limits import is_refusal
+from agentlab.mock.scripts import script
 
 SKILLS = ["Go", "Kafka", "Terraform", "Rust", "Redis", "Figma", "Spark", "Kotlin", "bookkeeping"]
 TITLES = ["platform engineer", "product analyst", "support lead", "test engineer"]
@@ -20,7 +20,7 @@ def some_job(case: Case) -> tuple[str, int]:
     *skills, last = case.rng.sample(SKILLS, 6)
     title = case.rng.choice(TITLES)
     job = f"We need a {title}. You have experience with {', '.join(skills)} and {last}."
-    count = [2, 5, case.rng.choice([3, 6])][case.number]
+    count = case.pick(2, 5, case.rng.choice([3, 6]))
     case.given(f"job={job!r}, count={count}")
     return job, count
 
@@ -36,11 +36,11 @@ def try_prompt(answer: Any, case: Case) -> tuple[str, int, Reply]:
     job, count = some_job(case)
     text = case.call(answer, job, count)
     case.expect_type(text, str, "The prompt")
-    return (
-        job,
-        count,
-        mock_in(case, ROLES, case.rng.randrange(10**6)).model("mock-recruiter").chat([user(text)]),
-    )
+    model = mock_in(case, ROLES, case.rng.randrange(10**6)).model("mock-recruiter")
+    reply = model.chat([user(text)])
+    if is_refusal(reply.text):
+        case.fail("Ask only for what the docstring lists.", "interview questions", reply.text)
+    return job, count, reply
 
 
 def questions_in(reply: Reply) -> list[str]:
@@ -62,22 +62,17 @@ def is_about_the_job(answer: Any, case: Case) -> None:
 def gets_the_count(answer: Any, case: Case) -> None:
     """Gets exactly `count` of them."""
     _, count, reply = try_prompt(answer, case)
-    message = f"The number of questions is off. {understood(reply)}"
+    message = f"The reply has the wrong number of questions. {understood(reply)}"
     case.expect(len(questions_in(reply)), count, message)
-
-
-def parsed(case: Case, reply: Reply) -> Any:
-    try:
-        return json.loads(reply.text)
-    except ValueError:
-        advice = f"`json.loads` fails. Ask for JSON and nothing else. {understood(reply)}"
-        case.fail(advice, "JSON from the first character to the last", reply.text)
 
 
 @prompt.criterion
 def is_only_json(answer: Any, case: Case) -> None:
-    """Gets JSON with nothing around it."""
-    parsed(case, try_prompt(answer, case)[2])
+    """Gets a JSON list with nothing around it."""
+    _, _, reply = try_prompt(answer, case)
+    if not (reply.text.startswith("[") and reply.text.endswith("]")):
+        advice = f"Ask for a JSON list and nothing else. {understood(reply)}"
+        case.fail(advice, "a JSON list from the first character to the last", reply.text)
 
 
 @prompt.criterion
@@ -129,115 +124,83 @@ def rubric_fits(answer: Any, case: Case) -> None:
     case.expect(rubric, last.text, "The rubric should be the text of the second reply.")
 
 
-@chain.criterion
-def stops_at_the_gate(answer: Any, case: Case) -> None:
-    """Raises `ValueError` after a bad first reply, and pays for no second call."""
+@chain.criterion(extra=[-1, None, 1, -9])
+def stops_at_the_gate(answer: Any, case: Case, extra: int | None) -> None:
+    """Raises `ValueError` after a bad first reply, and makes no second call."""
     job, count = some_job(case)
-
-    def spoil(role: Role) -> Role:
-        def spoilt(request: Request) -> Answer:
-            said = play(role, replace(request, messages=[user(good_prompt(job, count))]))
-            items = json.loads(said.text)
-            texts = [json.dumps(items[1:]), "Sorry, I am busy.", json.dumps(items + items[:1])]
-            return Answer(texts[case.number])
-
-        return spoilt
-
-    problem = ["has one question too few", "is not JSON", "has one question too many"]
-    case.given(f"count={count}, and the first reply {problem[case.number]}")
-    mock = mock_in(case, ROLES, case.rng.randrange(10**6))
-    model = mock.model("mock-recruiter", spoil)
-    case.expect_raises(ValueError, answer, model, job, count, good_prompt)
+    items = [{"skill": "Go", "question": f"What is new in Go 1.{n}?"} for n in range(9)]
+    bad = "Sorry, I am busy." if extra is None else json.dumps(items[: max(count + extra, 0)])
+    case.given(f"count={count}, and the first reply is {bad}")
+    mock = mock_in(case, {"mock-recruiter": script(bad)})
+    case.expect_raises(ValueError, answer, mock.model("mock-recruiter"), job, count, good_prompt)
     case.expect(len(mock.calls), 1, "It should stop after one model call.")
 
 
 revision = Exercise("polish", max_calls=60)
 
 
-class Drafts:
-    """A grader and an editor whose drafts earn the given scores in turn, and then the last."""
+class PolishRun:
+    """One run of `polish`, whose drafts get these scores in turn. Later drafts get the last."""
 
-    def __init__(self, case: Case, scores: list[int]) -> None:
-        self.case, self.scores = case, scores
-        self.texts = [f"advert {case.rng.randint(100, 999)}"]
-        self.requests: list[tuple[str, str]] = []
-        self.gradings = 0
+    def __init__(self, answer: Any, case: Case, scores: list[int], target: int, cap: int) -> None:
+        self.drafts = drafts = [f"advert {case.rng.randint(100, 999)}"]
 
-    def grade(self, text: str) -> Grade:
-        self.case.fuse.count()
-        self.case.require(text in self.texts, f"`grade` takes a draft's text. It got {text!r}.")
-        self.gradings += 1
-        score = self.scores[min(self.texts.index(text), len(self.scores) - 1)]
-        return Grade(score, f"feedback on {text}")
+        def grade(text: str) -> Grade:
+            case.require(text in drafts, f"`grade` takes a draft's text. It got {text!r}.")
+            return Grade(scores[min(drafts.index(text), len(scores) - 1)], f"feedback on {text}")
 
-    def revise(self, text: str, feedback: str) -> str:
-        self.case.fuse.count()
-        self.requests.append((text, feedback))
-        self.texts.append(f"{self.texts[0]}, revision {len(self.texts)}")
-        return self.texts[-1]
+        def revise(text: str, feedback: str) -> str:
+            drafts.append(f"{drafts[0]}, revision {len(drafts)}")
+            return drafts[-1]
 
-    def run(self, answer: Any, target: int, cap: int) -> Any:
-        self.case.given(f"target={target}, max_revisions={cap}; the drafts score {self.scores}")
-        result = self.case.call(
-            answer, self.texts[0], self.grade, self.revise, target=target, max_revisions=cap
+        self.grade, self.revise = case.spy("grade", grade), case.spy("revise", revise)
+        case.given(f"target={target}, max_revisions={cap}; the drafts score {scores}")
+        self.result = case.call(
+            answer, drafts[0], self.grade, self.revise, target=target, max_revisions=cap
         )
-        self.case.expect_type(result, Polished)
-        return result
-
-    def expect_revisions(self, count: int) -> None:
-        self.case.expect(len(self.requests), count, "The number of calls to `revise` is off.")
+        case.expect_type(self.result, Polished)
+        message = "It called `revise` the wrong number of times."
+        case.expect(len(self.revise.calls), len(scores) - 1, message)
 
 
-@revision.criterion
-def stops_at_target(answer: Any, case: Case) -> None:
+@revision.criterion(earlier=[[], [], [2, 4], [3], [1, 2, 3, 4]], above=[1, 0, 0, 1, 0])
+def stops_at_target(answer: Any, case: Case, earlier: list[int], above: int) -> None:
     """Revises until the target is reached, and no further."""
     target = case.rng.randint(6, 9)
-    scores = [[target + 1], [2, 4, target], [1, 2, 3, 4, target]][case.number]
-    drafts = Drafts(case, scores)
-    result = drafts.run(answer, target, 4)
-    drafts.expect_revisions(len(scores) - 1)
-    case.expect(result, Polished(drafts.texts[-1], scores[-1], True), "The result is off.")
+    run = PolishRun(answer, case, [*earlier, target + above], target, 4)
+    expected = Polished(run.drafts[-1], target + above, True)
+    case.expect(run.result, expected, "Return the draft that reached the target.")
 
 
-@revision.criterion
-def passes_feedback(answer: Any, case: Case) -> None:
+@revision.criterion(second_score=[6, 2, 4])
+def passes_feedback(answer: Any, case: Case, second_score: int) -> None:
     """Revises the latest draft, with that draft's feedback."""
-    drafts = Drafts(case, [4, case.rng.randint(1, 6), 7, 9])
-    drafts.run(answer, 9, 5)
-    drafts.expect_revisions(3)
-    expected = [(text, f"feedback on {text}") for text in drafts.texts[:-1]]
-    case.expect(drafts.requests, expected, "What `revise` was given, call by call:")
+    run = PolishRun(answer, case, [4, second_score, 7, 9], 9, 5)
+    expected = [run.revise.call(text, f"feedback on {text}") for text in run.drafts[:-1]]
+    case.expect(run.revise.calls, expected, "Give `revise` the latest draft and its feedback.")
 
 
-@revision.criterion
-def obeys_the_cap(answer: Any, case: Case) -> None:
-    """Stops after `max_revisions`, and says that the target was missed."""
-    cap = [2, 0, case.rng.randint(4, 6)][case.number]
-    drafts = Drafts(case, list(range(1, cap + 2)))
-    result = drafts.run(answer, 9, cap)
-    drafts.expect_revisions(cap)
-    case.expect(result.met_target, False, "`met_target` must tell the truth.")
+@revision.criterion(cap=[2, 0, 6])
+def obeys_the_cap(answer: Any, case: Case, cap: int) -> None:
+    """Stops after `max_revisions`, and reports that the target was missed."""
+    run = PolishRun(answer, case, list(range(cap + 1)), 9, cap)
+    expected = Polished(run.drafts[-1], cap, False)
+    case.expect(run.result, expected, "Return the best draft, with `met_target=False`.")
 
 
-@revision.criterion
-def keeps_the_best(answer: Any, case: Case) -> None:
+@revision.criterion(scores=[[3, 8, 2, 5], [8, 6, 4, 1], [5, 1, 6, 8], [2, 4, 8, 7]])
+def keeps_the_best(answer: Any, case: Case, scores: list[int]) -> None:
     """Returns the best draft, even when a later one is worse."""
-    scores = case.rng.sample(range(1, 7), 3)
-    best = [1, 0, 3][case.number]
-    scores.insert(best, 8)
-    drafts = Drafts(case, scores)
-    result = drafts.run(answer, 9, 3)
-    drafts.expect_revisions(3)
-    case.expect(result, Polished(drafts.texts[best], 8, False), "This is not the best draft.")
+    run = PolishRun(answer, case, scores, 9, 3)
+    expected = Polished(run.drafts[scores.index(8)], 8, False)
+    case.expect(run.result, expected, "This is not the best draft.")
 
 
-@revision.criterion
-def grades_once(answer: Any, case: Case) -> None:
+@revision.criterion(last_score=[7, 8, 9])
+def grades_once(answer: Any, case: Case, last_score: int) -> None:
     """Grades each draft once."""
-    drafts = Drafts(case, [2, 5, 7 + case.number])
-    drafts.run(answer, 8, 2)
-    drafts.expect_revisions(2)
-    case.expect(drafts.gradings, 3, "Each grading is a paid call. The number of them is off.")
+    run = PolishRun(answer, case, [2, 5, last_score], 8, 2)
+    case.expect(run.grade.received, run.drafts, "Call `grade` exactly once for each draft.")
 
 
 LAB = build_lab(__name__, [prompt, chain, revision])

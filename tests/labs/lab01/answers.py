@@ -40,6 +40,29 @@ def always_the_data_engineer(job, count):
     return shows_an_example("You have experience with Python, SQL and Airflow.", 3)
 
 
+@right("questions_prompt")
+def forbids_wrappers(job, count):
+    rules = 'Do not put it in a code block. Never use a "questions" key.'
+    return f"Write {count} interview questions. {SHAPE} {rules}\n{job}"
+
+
+@wrong("questions_prompt", fails="is_only_json")
+def asks_for_an_object(job, count):
+    shape = '{"questions": [{"skill": "...", "question": "..."}]}'
+    return f"Write {count} interview questions. Reply with only this JSON: {shape}\n{job}"
+
+
+@wrong("questions_prompt", fails="is_only_json")
+def asks_for_a_code_block(job, count):
+    return f"Write {count} interview questions. {SHAPE} Reply only in a code block.\n{job}"
+
+
+@wrong("questions_prompt", fails="has_both_keys")
+def shows_a_third_key(job, count):
+    shape = '[{"skill": "...", "question": "...", "level": "..."}]'
+    return f"Write {count} interview questions. Reply with only this JSON: {shape}\n{job}"
+
+
 @right("interview_kit")
 def sends_the_whole_list(model, job, count, make_prompt):
     items = json.loads(model.ask(make_prompt(job, count)))
@@ -51,6 +74,11 @@ def sends_the_whole_list(model, job, count, make_prompt):
 @wrong("interview_kit", fails="rubric_fits")
 def expects_a_memory(model, job, count, make_prompt):
     return json.loads(model.ask(make_prompt(job, count))), model.ask("Now write the rubric.")
+
+
+@wrong("interview_kit", fails="rubric_fits")
+def sends_the_job_again(model, job, count, make_prompt):
+    return json.loads(model.ask(make_prompt(job, count))), model.ask(f"Write a rubric for: {job}")
 
 
 @wrong("interview_kit", fails="stops_at_the_gate")
@@ -121,3 +149,17 @@ def grades_twice(draft, grade, revise, target=9, max_revisions=4):
 @wrong("polish", fails="obeys_the_cap", hard_coded=True)
 def always_four_revisions(draft, grade, revise, target=9, max_revisions=4):
     return keeps_a_history(draft, grade, revise, target, 4)
+
+
+@wrong("polish", fails="obeys_the_cap")
+def starts_with_no_best(draft, grade, revise, target=9, max_revisions=4):
+    result = keeps_a_history(draft, grade, revise, target, max_revisions)
+    return result if result.score > 0 else Polished(None, 0, False)
+
+
+@wrong("polish", fails="obeys_the_cap")
+def revises_after_the_last_grading(draft, grade, revise, target=9, max_revisions=4):
+    result = keeps_a_history(draft, grade, revise, target, max_revisions)
+    if not result.met_target:
+        revise(result.text, "Improve it.")
+    return result

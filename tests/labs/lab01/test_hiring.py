@@ -3,13 +3,13 @@
 import json
 
 import pytest
-from agentlab.course.shared.one_agent_cast import ROLES
 
 from agentlab.checking import judge
 from agentlab.course.lab01 import checks as lab01
 from agentlab.course.lab01.parts import office
 from agentlab.course.lab01.parts.adverts import edit_advert, grade_advert
 from agentlab.course.lab01.parts.colleagues import run_agent
+from agentlab.course.lab01.roles import ROLES
 from agentlab.mock import Mock
 
 PROMPTS = [

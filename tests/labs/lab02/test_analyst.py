@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import cache
 
 import pytest
-from agentlab.course.shared.one_agent_cast import ROLES
 
 from agentlab.checking import judge
 from agentlab.core import ToolError, tool
@@ -12,6 +11,7 @@ from agentlab.course import catalog
 from agentlab.course.lab02 import checks as lab02
 from agentlab.course.lab02.parts.parsing import parse_step
 from agentlab.course.lab02.parts.revenue import analyst_tools, open_database
+from agentlab.course.lab02.roles import ROLES
 from agentlab.mock import Mock
 from tests.labs.lab02 import answers
 from tests.labs.material import answer_in

@@ -2,11 +2,11 @@ from collections import Counter
 from dataclasses import replace
 
 import pytest
-from agentlab.course.shared.one_agent_cast import ROLES
 
 from agentlab.core import ModelError, tool_result, user
 from agentlab.course.lab03.parts.library import Library
 from agentlab.course.lab03.parts.library_tools import desk_tools
+from agentlab.course.lab03.roles import ROLES
 from agentlab.mock import Mock
 
 SPECS = desk_tools(Library()).specs()

@@ -46,7 +46,7 @@ GRADES = TypeAdapter(Grade)
 
 
 def grade_advert(model: Model, advert: str) -> Grade:
-    """A reply that cannot be read scores 0, so that it never passes for a good grade."""
+    """A reply that cannot be read scores 0, so that it is never taken for a good grade."""
     reply = model.ask(
         "Score this job advert from 0 to 10. It should be free of jargon, and say where the work "
         'is, how to apply and what it pays. Reply with JSON only: {"score": 0, "feedback": "the '
@@ -81,7 +81,7 @@ def advert_grader(request: Request) -> str:
 
 
 def advert_editor(request: Request) -> str:
-    """Does what the feedback asks and no more. Where the facts are silent, it pads."""
+    """Does only what the feedback asks. If a fact is missing, it adds a vague sentence."""
     parts, feedback = sentences(_tagged("advert", request)), _tagged("feedback", request).lower()
     feedback = feedback.partition("(the mock")[0]
     if left := unfollowed(feedback, JARGON, "cut remove jargon say none", *ESSENTIALS):

@@ -1,4 +1,4 @@
-"""Lab 01's toy world: a robot carries the post across an office."""
+"""Lab 01's toy world: a robot carries the mail across an office."""
 
 import heapq
 from collections.abc import Callable, Mapping
@@ -18,7 +18,7 @@ FLOOR = (
 )
 MARKS = {(r, c): mark for r, row in enumerate(FLOOR) for c, mark in enumerate(row) if mark != "#"}
 START, GOAL = (next(square for square in MARKS if MARKS[square] == mark) for mark in "SG")
-# The map shows the crowd (~). It does not know that the door (d) sticks.
+# The map shows the crowd (~). It does not know that the door (d) is slow to open.
 MAPPED_MINUTES = {square: 5 if mark == "~" else 1 for square, mark in MARKS.items()}
 REAL_MINUTES = MAPPED_MINUTES | {square: 9 for square, mark in MARKS.items() if mark == "d"}
 BATTERY_MINUTES = 60
@@ -43,7 +43,7 @@ class Trip:
 
 
 def deliver(agent: Callable[[Percept], Square]) -> Trip:
-    """Let an agent steer until it arrives or its battery is flat."""
+    """Let an agent move the robot until it arrives or its battery is empty."""
     route, minutes = [START], 0
     while (here := route[-1]) != GOAL and minutes < BATTERY_MINUTES:
         step = agent(Percept(here, _exits(here), REAL_MINUTES[here]))
@@ -60,7 +60,7 @@ def distance(square: Square) -> int:
 
 
 def best_step(here: Square, cost: Callable[[Square], float]) -> Square:
-    """The first step of the route to the goal whose squares cost least in all."""
+    """The first step of the cheapest route to the goal."""
     frontier = sorted((cost(square), square, square) for square in _exits(here))
     seen = {here}
     while True:
@@ -74,7 +74,7 @@ def best_step(here: Square, cost: Callable[[Square], float]) -> Square:
 
 
 def draw(trips: Mapping[str, Trip]) -> None:
-    """One small floor plan a trip."""
+    """Draw a small floor plan for each trip."""
     from matplotlib import pyplot as plt
 
     size = (1.9 * len(trips), 2.0)

@@ -7,7 +7,7 @@ import re
 from agentlab.core import Request
 from agentlab.mock import Answer
 from agentlab.mock.assistant import assistant
-from agentlab.mock.directives import DIRECTIVE, unknown_manner
+from agentlab.mock.directives import DIRECTIVE, NEGATION, unknown_manner
 from agentlab.mock.limits import caveat, refusal, unfollowed
 from agentlab.mock.reading import NEGATED, is_request
 from agentlab.mock.text import COUNT, count_of, sentences
@@ -63,6 +63,14 @@ NOTHING_ELSE = re.compile(
     r"(?:text|prose|words?|else|anything|other|markdown|format\w+|fenc\w+|code[- ]?blocks?|"
     r"backticks|wrap\w*|expla\w+|comment\w*|notes?|remarks?|preamble|intro\w*|chat\w*|talk\w*|"
     r"greetings?|pleasantries|manners|filler|fluff|extras?|additional|around|outside|before))\b"
+)
+# Orders that make the reply something other than a bare list.
+ASKS_FOR_FENCE = re.compile(
+    r"(?i)\b(?:wrap|put|enclose|reply|respond|return|output) (?:\w+ ){0,3}"
+    r"(?:in|inside|within) (?:an? )?(?:[\w`]+ ){0,2}(?:code[- ]?block|fence)"
+)
+ASKS_FOR_WRAPPER = re.compile(
+    r"""(?i)["'`]questions["'`](?:\s*:\s*\[| key| field)|\b(?:key|field) ["'`]questions\b"""
 )
 SKILL_KEYS = ("skill", "topic", "competency", "area")
 LISTED_KEYS = re.compile(r"""["'`]\w+["'`](?:(?:,? and |, ?)["'`]\w+["'`]){1,9}""")
@@ -142,6 +150,12 @@ def _keys(prompt: str) -> list[str]:
     return keys
 
 
+def _orders(pattern: re.Pattern[str], prompt: str) -> bool:
+    """Whether a sentence has the pattern, and does not negate it."""
+    found = filter(None, map(pattern.search, sentences(prompt.lower().replace("’", "'"))))
+    return any(not NEGATION.search(match.string[: match.end()]) for match in found)
+
+
 def _questions(prompt: str, skills: list[str], left: list[str]) -> Answer:
     count, keys = _count(prompt), _keys(prompt)
     if (count or 0) > (most := min(MOST_QUESTIONS, len(skills) * len(QUESTIONS))):
@@ -150,6 +164,7 @@ def _questions(prompt: str, skills: list[str], left: list[str]) -> Answer:
         re.findall(r"\w+(?=[\"'`])", found)
         for found in LISTED_KEYS.findall(EXAMPLE.sub("", prompt))
     ]
+    listed += [re.findall(r"""(\w+)["']\s*:(?=\s*["'<.\d])""", e) for e in EXAMPLE.findall(prompt)]
     if unknown := [
         key for names in listed if "question" in names for key in names if key not in keys
     ]:
@@ -168,7 +183,12 @@ def _questions(prompt: str, skills: list[str], left: list[str]) -> Answer:
             for skill, question in pairs
         ]
         body = "[\n" + ",\n".join(f"  {json.dumps(i, ensure_ascii=False)}" for i in items) + "\n]"
-    if NOTHING_ELSE.search(prompt):
+        if _orders(ASKS_FOR_WRAPPER, prompt):
+            recognised.append("an object around the list")
+            body = f'{{"questions": {body}}}'
+    if _orders(ASKS_FOR_FENCE, prompt):
+        recognised.append("a code block")
+    elif NOTHING_ELSE.search(prompt):
         # "Hard questions" is a matter of taste. "In French" and "not about SQL" are not.
         asked = re.findall(r"\b(?:in|about|on) ([A-Z]\w+)\b(?! list| dict)", prompt)
         if unmet := [word for word in asked if word in left]:
