@@ -3,6 +3,7 @@
 import inspect
 import linecache
 import os
+import re
 import sys
 import sysconfig
 import traceback
@@ -24,6 +25,17 @@ NOT_THE_LEARNERS = (
     "<frozen ",
     "<string>",  # code that dataclasses and the like generate
 )
+# What Python puts around a name, which tells a learner nothing: the function that made it, the
+# course's module that holds a class, and an address in memory.
+INTERNALS = re.compile(
+    r"(?<![\w.])(?:\w[\w.]{0,200}\.<locals>\.)+"
+    r"|(?<![\w.])agentlab(?:\.[a-z_]\w*)+\.(?=[A-Z]\w*(?::| object|'>))"
+    r"| at 0x[0-9a-fA-F]+(?=>)"
+)
+
+
+def without_internals(text: str) -> str:
+    return INTERNALS.sub("", text)
 
 
 def learners_line(stack: Iterable[tuple[FrameType, int]]) -> str:

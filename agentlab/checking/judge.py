@@ -14,6 +14,7 @@ from agentlab.checking.blame import (
     keeping_out,
     learners_line,
     prefixes_of,
+    without_internals,
 )
 from agentlab.checking.case import Case, Unmet, show
 from agentlab.checking.exercise import Criterion, Exercise
@@ -168,11 +169,11 @@ class _Check:
     ) -> Outcome:
         return criterion.outcome(
             status,
-            message,
-            case=self.case.description,
+            without_internals(message),
+            case=without_internals(self.case.description),
             where=where or self._last_steps(),
             printed=self.printed.text,
-            **values,
+            **{key: without_internals(value) for key, value in values.items()},
         )
 
     def _last_steps(self) -> str:

@@ -16,7 +16,8 @@ def command(
     """For lab authors: write a lab's two notebooks from its source in solutions/."""
     from agentlab.course import catalog
     from agentlab.support.writing import write_whole
-    from agentlab.workshop.authoring import course_map, notebooks
+    from agentlab.workshop import course_map
+    from agentlab.workshop.authoring import notebooks
 
     for lab in catalog.being_written(labs):
         notebooks.generate(lab)

@@ -3,6 +3,7 @@
 import pytest
 
 from agentlab.checking import Exercise, judge
+from agentlab.core import ModelError, VirtualClock
 
 
 def verdict_of(test, answer, **table):
@@ -90,3 +91,28 @@ def test_attempt_returns_the_error_but_a_stub_is_still_not_attempted():
 
     assert verdict_of(test, raising(RuntimeError())).status == "passed"
     assert verdict_of(test, raising(NotImplementedError())).status == "not_attempted"
+
+
+@pytest.mark.parametrize(
+    ("mistake", "shown"),
+    [
+        (lambda tool: tool(1, 2), "TypeError: look_up() takes 1 positional"),
+        (lambda tool: tool, "<function look_up>"),
+        (lambda tool: VirtualClock(), "<VirtualClock object>"),
+        (lambda tool: tool(None), "Your code raised ModelError: No key."),
+    ],
+)
+def test_a_failure_does_not_show_where_the_check_keeps_its_helpers(mistake, shown):
+    exercise = Exercise("use")
+
+    @exercise.criterion
+    def uses_it(answer, case):
+        """Uses the tool."""
+
+        def look_up(key):
+            raise ModelError("No key.")
+
+        case.expect(case.call(answer, look_up), 1, "It is not one.")
+
+    (outcome,) = judge(exercise, mistake).criteria
+    assert shown in outcome.message + outcome.actual

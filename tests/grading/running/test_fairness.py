@@ -142,3 +142,8 @@ def test_the_same_seed_gives_the_same_result_in_any_kernel(open_grader):
     assert statuses(first) == ["passed", "failed", "failed"]
     assert others == [first] * 4
     assert results("forked", 8)[0].verdicts[1] != first.verdicts[1]
+
+
+@pytest.mark.parametrize("call", ["lab.check(negate)", 'lab.check("negate")'])
+def test_a_check_with_one_argument_counts(grade, call):
+    assert statuses(grade([*toy.cells()[:-1], call])) == toy.ALL_PASSED

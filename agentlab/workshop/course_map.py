@@ -8,8 +8,8 @@ import jinja2
 from agentlab.course import catalog, lab_folder
 from agentlab.workshop.agenda.plan import TRACKS
 
-PAGE = Path(__file__).parents[3] / "docs" / "course.md"
-TEMPLATE = Path(__file__).with_name("templates") / "course_map.md"
+PAGE = Path(__file__).parents[2] / "docs" / "course.md"
+TEMPLATE = Path(__file__).with_name("authoring") / "templates" / "course_map.md"
 
 
 def text() -> str:
@@ -17,4 +17,4 @@ def text() -> str:
     parts = [(part, list(labs)) for part, labs in itertools.groupby(course, catalog.part_of)]
     source = TEMPLATE.read_text(encoding="utf-8")
     template = jinja2.Template(source, trim_blocks=True, keep_trailing_newline=True)
-    return template.render(course=course, parts=parts, tracks=TRACKS)
+    return str(template.render(course=course, parts=parts, tracks=TRACKS))
