@@ -1,14 +1,15 @@
 # %% [markdown]
 # Forty tickets reached the help desk overnight, and a model must summarise them before the morning
-# meeting. One at a time is slow. All at once, the *provider*, the company that runs the model,
-# shuts the door. You will build the three pieces that go between any team of agents and its model:
-# a limit, a retry and a time-out. You need no experience of `asyncio`.
+# meeting. Sending them one at a time is slow. If you send them all at once, you exceed the **rate
+# limit** of the *provider*, the company that runs the model. You will build three things that any
+# team of agents needs: a concurrency limit, a retry and a timeout. You need no experience of
+# `asyncio`.
 #
 # By the end you can:
 #
 # - use `async`, `await` and `gather` to wait for many things at once;
-# - keep to a provider's limits, and retry without making an outage worse;
-# - explain why the slowest calls matter more than the mean, and cut them short.
+# - stay within a provider's rate limits, and retry without making an outage worse;
+# - explain why the slowest calls matter more than the mean, and limit them with a timeout.
 
 # %%
 import asyncio
@@ -40,8 +41,9 @@ async def boil(what, seconds):
 
 
 # %% [markdown]
-# Calling it runs nothing. You get a **coroutine**: work that has not begun. `await` runs it and
-# gives you its result. You can write `await` inside an `async def`, or straight in a notebook cell.
+# Calling this function does not run it. You get a **coroutine**, an object for work that has not
+# started yet. `await` runs it and gives you its result. You can write `await` inside an `async
+# def`, or directly in a notebook cell.
 
 # %%
 egg = boil("egg", 0.2)
@@ -49,9 +51,10 @@ print("so far, only a", type(egg).__name__)
 await egg
 
 # %% [markdown]
-# Two `await`s in a row still take turns. To overlap, give the coroutines to `asyncio.gather`. It
-# makes each a **task**, and the **event loop** runs one task whenever the others are paused.
-# **Predict** the order of the four lines, the order of the results, and the time.
+# Two `await`s in a row still run one after the other. To run coroutines *concurrently*, give them
+# to `asyncio.gather`. It makes each one a **task**, and the **event loop** runs one task while the
+# others are paused. **Predict** the order of the four printed lines, the order of the results, and
+# the total time.
 
 # %%
 started = time.perf_counter()
@@ -59,25 +62,26 @@ results = await asyncio.gather(boil("rice", 0.6), boil("egg", 0.4))
 print(results, f"{time.perf_counter() - started:.1f} s")
 
 # %% [markdown]
-# The egg finished first, but results come in the order that you asked. The whole took as long as
-# the slower one. Now change one line to the ordinary `time.sleep`, and **predict** again.
+# The egg finished first, but the results are in the order of the arguments. The total time is that
+# of the slower task. Now change one line to the ordinary `time.sleep`, and **predict** again.
 
 
 # %%
-async def boil_and_stare(what, seconds):
+async def boil_blocking(what, seconds):
     print("start", what)
     time.sleep(seconds)
     print("done ", what)
 
 
 started = time.perf_counter()
-await asyncio.gather(boil_and_stare("rice", 0.6), boil_and_stare("egg", 0.4))
+await asyncio.gather(boil_blocking("rice", 0.6), boil_blocking("egg", 0.4))
 print(f"{time.perf_counter() - started:.1f} s")
 
 # %% [markdown]
-# No overlap. There is one thread, and tasks swap **only at an `await`**. A call that waits without
-# one *blocks* them all. `model.ask` is such a call, so async code uses `await model.aask(prompt)`,
-# and `achat` for `chat`.
+# This time the tasks ran one after the other. There is only one thread, and it switches between
+# tasks **only at an `await`**. A call that waits without `await` *blocks* every task. `model.ask`
+# is such a call, so async code uses `await model.aask(prompt)`. The async version of `chat` is
+# `achat`.
 #
 # ### Exercise 1: wait for two things at once
 #
@@ -100,27 +104,29 @@ async def prepare_reply(ticket: str, summarise, find_order, draft) -> str:
 lab.check("prepare_reply", prepare_reply)
 
 # %% [markdown] tags=["explain:prepare_reply"]
-# What may overlap is decided by the data: the first two calls need only the ticket, and `draft`
-# needs both results. There is no `await` inside the brackets of `gather`, since that would finish
-# each call before `gather` saw it. The last line needs one, or the caller gets a coroutine.
+# The data decides which calls can run together. The first two need only the ticket, and `draft`
+# needs both results. Do not put `await` inside the parentheses of `gather`, because each call would
+# then finish before `gather` received it. The last line does need `await`, or the caller gets a
+# coroutine instead of the reply.
 
 # %% [markdown]
-# That check simulated many seconds of waiting and took none. It ran on a **virtual clock**, which
-# jumps ahead whenever every task is asleep. `clock.run(coroutine)` stands in for `asyncio.run`,
-# which is how a script starts its event loop. The timings below use it, and are simulated.
+# That check simulated many seconds of waiting, but finished at once. It ran on a **virtual clock**,
+# which jumps ahead whenever every task is asleep. A script normally starts its event loop with
+# `asyncio.run`, and `clock.run(coroutine)` does the same in virtual time. The timings below use it,
+# so they are simulated.
 
 # %%
 clock = VirtualClock()
-clock.run(boil("stock", 3 * 3600))
+clock.run(boil("soup", 3 * 3600))
 clock.now()
 
 # %% [markdown]
 # ## 2 · Forty tickets, eight slots
 #
-# Our provider allows eight calls at once. `simulate` runs a job against a fresh one. `lab.mock()`
-# gives it new mock models, with a `clock` and a `meter` of their own. `slow` is a *fault*, which
-# makes the mock misbehave on cue: here, about one call in seven takes three seconds longer than the
-# rest.
+# Our provider allows eight calls at once, so we say that it has eight *slots*. `simulate` runs a
+# job against a new provider. `lab.mock()` creates new mock models, with their own `clock` and
+# `meter`. `slow` is a *fault*, which makes the mock misbehave on purpose. Here, about one call in
+# seven takes three seconds longer than the rest.
 
 # %%
 TICKETS = tickets(40)
@@ -145,8 +151,9 @@ async def one_by_one(provider):
 in_turn = simulate(one_by_one, at_once=8)
 
 # %% [markdown]
-# Now gather all forty. The first exception would normally come out of `gather` and lose you the
-# other results; `return_exceptions=True` puts each in the list. **Predict** how many succeed.
+# Now gather all forty. Normally `gather` raises the first exception, and you lose the other
+# results. With `return_exceptions=True`, it puts each exception in the list of results instead.
+# **Predict** how many calls succeed.
 
 
 # %%
@@ -159,8 +166,8 @@ async def all_at_once(provider):
 flooded = simulate(all_at_once, at_once=8)
 
 # %% [markdown]
-# Thirty-two were refused, with HTTP status 429, "too many requests". The obvious cure is batches
-# of eight.
+# Thirty-two calls were refused with HTTP status 429, "too many requests". The obvious fix is to
+# send them in batches of eight.
 
 
 # %%
@@ -173,36 +180,40 @@ batched = simulate(in_batches, at_once=8)
 plot_calls({"one by one": in_turn, "batches of eight": batched})
 
 # %% [markdown]
-# Better, but each batch waits for its slowest call while the other slots stand empty. A
-# **semaphore** is a box of slots. `async with` waits for a free one, and gives it back at the end
-# of the block, even after an exception. **Predict** when the tea starts.
+# That is better, but each batch waits for its slowest call while the other slots are unused. A
+# **semaphore** manages a fixed number of slots. `async with` waits for a free slot, and releases it
+# at the end of the block, even after an exception. This stove has two burners. **Predict** when the
+# tea starts.
 
 
 # %%
 async def breakfast():
-    rings = asyncio.Semaphore(2)
+    burners = asyncio.Semaphore(2)
 
-    async def on_a_ring(what, seconds):
-        async with rings:
+    async def on_a_burner(what, seconds):
+        async with burners:
             return await boil(what, seconds)
 
-    return await asyncio.gather(on_a_ring("rice", 600), on_a_ring("egg", 300), on_a_ring("tea", 90))
+    jobs = on_a_burner("rice", 600), on_a_burner("egg", 300), on_a_burner("tea", 90)
+    return await asyncio.gather(*jobs)
 
 
 VirtualClock().run(breakfast())
 
 # %% [markdown]
-# ### Exercise 2: fan out under a limit
+# ### Exercise 2: fan out with a concurrency limit
 #
 # *7 minutes · medium*
+#
+# To *fan out* is to start many calls at once and collect their results.
 
 
 # %% tags=["answer:fan_out"]
 async def fan_out(work, items: list, limit: int) -> list:
     """Await work(item) once for each item, and return the results in the items' order.
 
-    At most `limit` calls are in flight at once. When any one ends, the next item starts.
-    If a call raises, its exception takes the place of its result, and the others carry on.
+    At most `limit` calls run at the same time. When any one ends, the next item starts.
+    If a call raises, its exception takes the place of its result, and the others continue.
     """
     slots = asyncio.Semaphore(limit)
 
@@ -217,10 +228,10 @@ async def fan_out(work, items: list, limit: int) -> list:
 lab.check("fan_out", fan_out)
 
 # %% [markdown] tags=["explain:fan_out"]
-# Every task starts at once, and all but `limit` of them pause at the one shared semaphore. `gather`
-# keeps the order. The caller must now look for exceptions in the list, which is the price of not
-# losing 39 paid answers to one failure. For a million items, start `limit` workers that each take
-# the next item from a queue, so that you do not hold a million tasks.
+# Every task starts at once, and all except `limit` of them wait at the shared semaphore. `gather`
+# keeps the order. The caller must look for exceptions in the list, but one failure does not lose 39
+# answers that you have paid for. For a million items, start `limit` workers that each take the next
+# item from a queue, so that you do not keep a million tasks in memory.
 
 
 # %%
@@ -234,15 +245,16 @@ lab.demo("fan_out", keep_the_slots_full)
 # %% [markdown]
 # ## 3 · The retry storm
 #
-# A semaphore limits one program. Now the forty tickets are in forty programs that share one
-# account, and start on the same stroke of nine. This provider takes eight requests a second, at
-# most two in any quarter of a second, and **refused requests count too**.
+# A semaphore limits only one program. Now suppose that forty programs share one account. Each has
+# one ticket, and they all start at exactly nine o'clock. This provider accepts eight requests per
+# second, and at most two in any quarter of a second. **Refused requests also count towards that
+# limit.**
 #
 # Each program tries up to eight times. `wait(attempt)` says how long it pauses after a refusal.
 
 
 # %%
-def rush(wait):
+def all_retry(wait):
     async def one_program(provider, ticket):
         for attempt in range(8):
             try:
@@ -262,27 +274,29 @@ def rush(wait):
 # 30. **Predict** how many of the forty get an answer each way.
 
 # %%
-storm = rush(lambda attempt: 0)
-waves = rush(lambda attempt: min(30, 2**attempt))
+storm = all_retry(lambda attempt: 0)
+waves = all_retry(lambda attempt: min(30, 2**attempt))
 
 # %% [markdown]
-# The first is a **retry storm**: the retries themselves keep the provider over its limit, so
-# nobody else gets in, and more attempts would only make it last longer.
+# The first run is a **retry storm**. The retries themselves keep the provider over its limit, so no
+# further request succeeds. More attempts would only make the storm last longer.
 #
-# Backoff alone serves only sixteen. Programs that failed together wait equally long and return
-# together, to a provider that was idle in between. The cure is **jitter**: wait a *random* time, up
-# to that ceiling.
+# With backoff alone, only sixteen get an answer. Programs that failed together wait equally long,
+# so they retry together, and the provider is idle in between. The fix is **jitter**. Treat the
+# backoff time as a *ceiling* (an upper limit), and wait a *random* time between zero and that
+# ceiling.
 
 # %%
 random.seed(0)
-spread = rush(lambda attempt: random.uniform(0, min(30, 2**attempt)))
+spread = all_retry(lambda attempt: random.uniform(0, min(30, 2**attempt)))
 plot_arrivals({"backoff": waves, "backoff with jitter": spread})
 
 # %% [markdown]
-# All forty, in a third of the time and with fewer requests.
+# All forty get an answer, in a third of the time and with fewer requests.
 #
-# A real retry also reads the error. Some are *transient*: the same request may work later. And a
-# server may say how long to stay away, in a `Retry-After` header. A `ModelError` carries both.
+# Real retry code also looks at the error. Some errors are *transient*, which means that the same
+# request may succeed later. A server may also say how long to wait, in a `Retry-After` header. A
+# `ModelError` has both pieces of information.
 
 # %%
 errors = [
@@ -298,8 +312,8 @@ errors = [
 #
 # *10 minutes · medium*
 #
-# A coroutine can be awaited only once, so this takes a function that makes a new one each time:
-# `await with_backoff(lambda: model.aask(prompt))`.
+# A coroutine can be awaited only once. So `with_backoff` takes a function that makes a new one for
+# each attempt: `await with_backoff(lambda: model.aask(prompt))`.
 
 
 # %% tags=["answer:with_backoff"]
@@ -311,7 +325,7 @@ async def with_backoff(call, attempts: int = 5, base: float = 1.0, cap: float = 
 
     Before each retry, wait a random time between 0 and a ceiling. The ceiling is `base` seconds
     at first, and doubles for each later retry, but is never more than `cap`.
-    If the error's `retry_after` is not None, wait that many seconds as well, however long it is.
+    If the error's `retry_after` is not None, add it to that wait, even if the sum exceeds `cap`.
     """
     for attempt in range(attempts - 1):
         try:
@@ -329,13 +343,14 @@ lab.check("with_backoff", with_backoff)
 
 # %% [markdown] tags=["explain:with_backoff"]
 # The last attempt is outside the loop, so its error reaches the caller with no wait. The jitter is
-# *added* to `retry_after`: with `max` of the two, everyone who was told "20 seconds" would return
-# in the same instant. The cap applies to the ceiling, not to the drawn wait, for the same reason.
-# And `except ModelError` is narrow on purpose. A bug in your own code will not heal with time.
+# *added* to `retry_after`. If you took the `max` of the two, all the callers that were told to wait
+# 20 seconds would retry at the same moment. For the same reason, the cap applies to the ceiling and
+# not to the random wait. Only `ModelError` is caught, because a retry cannot fix a bug in your own
+# code.
 
 
 # %%
-def a_polite_rush():
+def retry_with_your_backoff():
     async def nine_o_clock(provider):
         # t=t ties each lambda to its own ticket; without it, all would send the last one
         programs = [with_backoff(lambda t=t: provider.aask(t), attempts=8) for t in TICKETS]
@@ -345,15 +360,15 @@ def a_polite_rush():
     simulate(nine_o_clock, per_second=8)
 
 
-lab.demo("with_backoff", a_polite_rush)
+lab.demo("with_backoff", retry_with_your_backoff)
 
 # %% [markdown]
-# ## 4 · Steady and slow, or quick and uneven?
+# ## 4 · Tail latency: the slowest calls
 #
-# The desk's home page shows eight summaries, fetched at once. You have a choice of two models.
-# One always takes about 2.5 seconds. The other takes half a second, but one call in ten stalls for
-# 15 more. Load forty pages with each. **Predict** which has the lower mean for a call, and which
-# gives the quicker page.
+# The help desk's home page shows eight summaries, which are fetched concurrently. You can choose
+# between two models. One always takes about 2.5 seconds. The other takes half a second, but one
+# call in ten *stalls* and takes 15 seconds more. We load forty pages with each. **Predict** which
+# model has the lower mean time for a call, and which gives the faster page.
 
 
 # %%
@@ -400,21 +415,22 @@ for name, fault in {"steady": slow(2), "uneven": stalls}.items():
 compare(runs)
 
 # %% [markdown]
-# The uneven model has the quicker mean call, and far slower pages. A page waits for
-# its slowest call, and the chance that none of eight stalls is 0.9⁸, or 43%. It feels worse than
-# that, too. People plan around a steady wait; an uneven one looks like a fault, so they reload,
-# which adds calls. Watch the slow end, the **tail**, and put a limit on it.
+# The uneven model is faster on average for one call, but its pages are much slower. A page waits
+# for its slowest call, and the chance that none of eight calls stalls is only 0.9⁸, or 43%. Users
+# also take an unusually long wait for a failure, so they reload the page, which adds more calls.
+# The time that the slowest calls take is called **tail latency**. Measure it, and limit it with a
+# timeout.
 #
 # `asyncio.wait_for` *cancels* a coroutine that takes too long, and raises `TimeoutError`.
 
 # %%
 try:
-    await asyncio.wait_for(boil("stock", 3 * 3600), timeout=0.1)
+    await asyncio.wait_for(boil("soup", 3 * 3600), timeout=0.1)
 except TimeoutError:
     print("gave up; 'done' will never be printed")
 
 # %% [markdown]
-# ### Exercise 4: time out, and fall back
+# ### Exercise 4: time out and fall back
 #
 # *6 minutes · easy*
 
@@ -425,7 +441,7 @@ async def ask_in_time(prompt: str, primary, backup, seconds: float) -> tuple[str
 
     Call a model with `await model.aask(prompt)`. If the primary has not answered in `seconds`,
     cancel that call, and only then ask the backup. The backup gets `seconds` of its own;
-    if it is late too, raise TimeoutError. Let any other error through.
+    if it is late too, raise TimeoutError. Any other error must reach the caller unchanged.
     """
     try:
         return primary.name, await asyncio.wait_for(primary.aask(prompt), seconds)
@@ -437,17 +453,18 @@ async def ask_in_time(prompt: str, primary, backup, seconds: float) -> tuple[str
 lab.check("ask_in_time", ask_in_time)
 
 # %% [markdown] tags=["explain:ask_in_time"]
-# The caller now has a promise: an answer or an error within twice `seconds`. Cancelling frees your
-# slot, though a provider may still bill for the work it did. Catching only `TimeoutError` leaves
-# a 429 to `with_backoff`, and keeps a wrong key from sending every call to the backup unnoticed.
-# The name is returned because a backup is usually a weaker model, and someone should count its use.
+# The caller now gets an answer or an error within twice `seconds`. Cancelling a call frees your
+# slot, although the provider may still charge for the work that it did. Because only `TimeoutError`
+# is caught, a 429 is left for `with_backoff` to handle, and a wrong API key cannot silently send
+# every call to the backup. The model's name is returned because a backup is usually weaker, so you
+# should track how often it is used.
 
 # %% [markdown]
-# Give the uneven model one second. The backup takes about 0.9 s, and never stalls.
+# Give the uneven model a timeout of one second. The backup takes about 0.9 s, and never stalls.
 
 
 # %%
-def cut_the_tail():
+def pages_with_fallback():
     mock = lab.mock()
     primary = mock.model("mock-assistant", stalls)
     backup = mock.model("mock-backup-assistant", slow(0.4))
@@ -455,14 +472,15 @@ def cut_the_tail():
     return compare(runs | {"uneven, with your fallback": guarded})
 
 
-lab.demo("ask_in_time", cut_the_tail)
+lab.demo("ask_in_time", pages_with_fallback)
 
 # %% [markdown]
-# ## 5 · Keep the connection
+# ## 5 · Reuse the connection
 #
-# One more cost hides in the client. Here the real `openai` package calls the mock over real HTTP,
-# on your own machine. An *endpoint* is what such a client needs: an address, a key and a model's
-# name. Each connection has its own port number at our end, so we can count them.
+# Opening a network connection also takes time. Here the real `openai` package calls the mock over
+# real HTTP, on your own machine. An *endpoint* holds what such a client needs: an address, a key
+# and a model's name. Each connection has its own port number on the client's side, so we can count
+# the connections.
 
 # %%
 from openai import AsyncOpenAI
@@ -493,17 +511,18 @@ print("Connections for ten calls, with a client for each:", len(set(fresh)))
 print("Connections for ten calls, with one client:       ", len(set(shared)))
 
 # %% [markdown]
-# Across the internet, each new connection costs two or three round trips of TCP and TLS greetings
-# before the request can leave. Make one client, and share it among all your tasks.
+# Across the internet, each new connection needs two or three round trips for the TCP and TLS
+# handshakes before the request can be sent. So make one client, and share it among all your tasks.
 #
-# Note `max_retries=0`. By default this client makes three attempts of its own, so five of yours
-# would be fifteen. Retry in one place.
+# Note `max_retries=0`. By default this client makes up to three attempts itself, so five attempts
+# in your code could send fifteen requests. Retry in one place only.
 #
 # ## The morning run
 #
-# Your three pieces nest: the limit outside, then the retry, then the time-out on each attempt. A
-# task that is backing off keeps its slot, so refusals slow the whole job down, as they should.
-# This provider has both limits, and the stalls.
+# Now combine your three functions. The concurrency limit is on the outside, the retry is inside it,
+# and each attempt has its own timeout. A task keeps its slot while it waits to retry, so refusals
+# slow down the whole job and give the provider time to recover. This provider has both limits, and
+# some calls stall.
 
 
 # %%
@@ -524,7 +543,7 @@ def before_the_meeting():
     results, log = mock.clock.run(morning_run(mock))
     answers = [result for result in results if not isinstance(result, Exception)]
     print(f"{len(answers)} of {len(TICKETS)} summaries in {mock.clock.now():.1f} s (simulated)")
-    print("Refusals retried:", sum(visit.outcome == "refused" for visit in log))
+    print("Refusals retried:", sum(request.outcome == "refused" for request in log))
     print("From the backup: ", sum(name != "mock-assistant" for name, _ in answers))
     return table({"Model": name, "Summary": text} for name, text in answers[:4])
 
@@ -532,8 +551,8 @@ def before_the_meeting():
 lab.demo(["fan_out", "with_backoff", "ask_in_time"], before_the_meeting)
 
 # %% [markdown]
-# None of your code knows about the virtual clock. Here it is on an ordinary event loop, with
-# `lab.model`: the mock, or your real model if you set one in lab 00.
+# Your code does not depend on the virtual clock. Here it runs on an ordinary event loop with
+# `lab.model`, which is the mock, or your real model if you set one in lab 00.
 
 
 # %%
@@ -559,11 +578,13 @@ lab.quiz()
 # %% [markdown]
 # ## Common mistakes
 #
-# - **A missing `await`.** Nothing runs. Python warns that a coroutine "was never awaited".
-# - **`asyncio.run` in a notebook.** A loop is already running, so it raises. Just `await`.
+# - **A missing `await`.** The coroutine does not run, and Python warns that it "was never awaited".
+# - **`asyncio.run` in a notebook.** It raises an error, because a loop is already running. Use
+#   `await` instead.
 # - **A blocking call in a task.** If there is no async version, use `await asyncio.to_thread(f)`.
-# - **A bare `except:`.** It also catches the cancellation, so a time-out cannot stop the task.
-# - **Taking a semaphore for a rate limit.** Eight slots and 0.1 s a call is 80 requests a second.
+# - **A bare `except:`.** It also catches `CancelledError`, so a timeout cannot stop the task.
+# - **Confusing a concurrency limit with a rate limit.** If each call takes 0.1 s, eight slots allow
+#   80 requests per second.
 #
 # ## Further reading
 #
@@ -575,14 +596,15 @@ lab.quiz()
 #   delays common, and what else to do about it.
 
 # %% [markdown] tags=["teaching"]
-# **Demonstrate.** Act out the event loop: you are the one cook, and you may turn to another pot
-# only when you say "await". For jitter, have the whole room ask a question on the count of three,
-# answer two people, and make the rest wait exactly five seconds. Then let them pick their own wait.
+# **Demonstrate.** Act out the event loop: you are the only cook, and you may switch to another pot
+# only when you say "await". For jitter, have the whole class ask a question at the same moment.
+# Answer two people, and make the rest wait exactly five seconds. Then let each person choose a
+# wait.
 #
-# **Ask.** Why does the morning run put the time-out inside the retry? What happens to the backup
+# **Ask.** Why does the morning run put the timeout inside the retry? What happens to the backup
 # on the day that every primary call stalls? How many layers of your own stack retry?
 #
-# **Usual wrong answers.** `await` inside the brackets of `gather`. A semaphore made inside the
+# **Usual wrong answers.** `await` inside the parentheses of `gather`. A semaphore made inside the
 # inner function, or held around the whole `gather`. `time.sleep` in the backoff. A loop that ends
 # without raising, and so returns `None`. `max(retry_after, jitter)`. No time limit on the backup.
 #

@@ -1,4 +1,4 @@
-"""Run an async answer in virtual time, and name the mistakes that newcomers to asyncio make."""
+"""Run an async answer in virtual time, and explain the usual mistakes with asyncio."""
 
 import asyncio
 import inspect
@@ -26,14 +26,18 @@ def run(case: Case, answer: Callable[..., Any], /, *args: Any, **kwargs: Any) ->
         except Deadlock as deadlock:
             case.fail(str(deadlock))
     expect_awaited(case, *(result if isinstance(result, list | tuple) else [result]))
+    if isinstance(result, Exception):
+        case.fail(f"It returned {result!r} as its result. An error should be raised.")
     return result
 
 
 async def awaited(case: Case, answer: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    started = answer(*args, **kwargs)
-    if not inspect.isawaitable(started):
-        case.fail("It cannot be awaited. Keep the `async def`.", "a coroutine", show(started))
-    return await started
+    def start(*args: Any, **kwargs: Any) -> Any:
+        if not inspect.isawaitable(started := answer(*args, **kwargs)):
+            case.fail("It cannot be awaited. Keep the `async def`.", "a coroutine", show(started))
+        return started
+
+    return await case.acall(start, *args, **kwargs)
 
 
 def expect_awaited(case: Case, *values: object) -> None:
@@ -43,7 +47,7 @@ def expect_awaited(case: Case, *values: object) -> None:
             value.close()  # or Python would warn about it later, under some other cell
     if pending:
         kind = "coroutine" if inspect.iscoroutine(pending[0]) else "task"
-        case.fail(f"A {kind} was handed on in place of its result. Is an `await` missing?")
+        case.fail(f"A {kind} was used instead of its result. Is an `await` missing?")
 
 
 def expect_seconds(case: Case, actual: float, expected: float, message: str) -> None:
@@ -52,15 +56,13 @@ def expect_seconds(case: Case, actual: float, expected: float, message: str) -> 
 
 
 def outcome_of(case: Case, answer: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    """`run`, but an error that the check staged, or a time-out, is returned."""
-    try:
-        return run(case, answer, *args, **kwargs)
-    except (ModelError, TimeoutError) as error:
-        return error
+    """Like `run`, but return the kinds of error that the checks raise on purpose."""
+    kinds = (ModelError, ConnectionError, TimeoutError)
+    return case.attempt(kinds, lambda: run(case, answer, *args, **kwargs))
 
 
 async def take(case: Case, name: str, seconds: float) -> None:
-    """A stand-in's work: counted by the fuse, noted in the trace, and slow."""
+    """Simulate a slow call, count it against the fuse, and record it in the trace."""
     case.fuse.count()
     case.trace.add("call", name, content=f"starts at {case.clock.now():.2f} s")
     await asyncio.sleep(seconds)

@@ -135,7 +135,7 @@ async def retry_storm(call, **options):
     while True:
         try:
             return await call()
-        except:  # noqa: E722 (the storm that nothing can interrupt)
+        except:  # noqa: E722
             continue
 
 
@@ -243,3 +243,265 @@ async def hides_errors(prompt, primary, backup, seconds):
 @wrong("ask_in_time", fails="falls_back", hard_coded=True)
 async def always_two_seconds(prompt, primary, backup, seconds):
     return await with_timeout_blocks(prompt, primary, backup, 2)
+
+
+@wrong("prepare_reply", fails="drafts_from_both")
+async def awaits_inside_gather(ticket, summarise, find_order, draft):
+    summary, order = await asyncio.gather(await summarise(ticket), await find_order(ticket))
+    return await draft(summary, order)
+
+
+@wrong("fan_out", fails="survives_failures")
+async def catches_only_model_errors(work, items, limit):
+    slots = asyncio.Semaphore(limit)
+
+    async def one(item):
+        async with slots:
+            try:
+                return await work(item)
+            except ModelError as error:
+                return error
+
+    return await asyncio.gather(*[one(item) for item in items])
+
+
+@wrong("fan_out", fails="keeps_order")
+async def one_task_for_equal_items(work, items, limit):
+    slots = asyncio.Semaphore(limit)
+
+    async def one(item):
+        async with slots:
+            return await work(item)
+
+    tasks = {item: asyncio.create_task(one(item)) for item in set(items)}
+    return await asyncio.gather(*map(tasks.get, items), return_exceptions=True)
+
+
+@wrong("fan_out", fails="keeps_order")
+async def drops_empty_results(work, items, limit):
+    slots = asyncio.Semaphore(limit)
+
+    async def one(item):
+        async with slots:
+            return await work(item)
+
+    results = await asyncio.gather(*map(one, items), return_exceptions=True)
+    return [result for result in results if result is not None]
+
+
+@wrong("fan_out", fails="keeps_the_limit")
+async def holds_one_slot_around_gather(work, items, limit):
+    async with asyncio.Semaphore(limit):
+        return await asyncio.gather(*map(work, items), return_exceptions=True)
+
+
+@wrong("with_backoff", fails="retries")
+async def lists_the_statuses(call, attempts=5, base=1.0, cap=30.0):
+    for attempt in range(attempts - 1):
+        try:
+            return await call()
+        except ModelError as error:
+            if error.status not in (429, 500, 503) or error.code:
+                raise
+            ceiling = min(cap, base * 2**attempt)
+            await asyncio.sleep((error.retry_after or 0) + random.uniform(0, ceiling))
+    return await call()
+
+
+@wrong("with_backoff", fails="jitters")
+async def caps_the_drawn_wait(call, attempts=5, base=1.0, cap=30.0):
+    for attempt in range(attempts - 1):
+        try:
+            return await call()
+        except ModelError as error:
+            if not error.is_transient:
+                raise
+            wait = min(cap, random.uniform(0, base * 2**attempt))
+            await asyncio.sleep((error.retry_after or 0) + wait)
+    return await call()
+
+
+@wrong("with_backoff", fails="knows_the_hopeless")
+async def retries_network_errors(call, attempts=5, base=1.0, cap=30.0):
+    for attempt in range(attempts - 1):
+        try:
+            return await call()
+        except ModelError as error:
+            if not error.is_transient:
+                raise
+            ceiling = min(cap, base * 2**attempt)
+            await asyncio.sleep((error.retry_after or 0) + random.uniform(0, ceiling))
+        except (TimeoutError, ConnectionError):
+            continue
+    return await call()
+
+
+@wrong("with_backoff", fails="knows_the_hopeless")
+async def judges_only_the_first_error(call, attempts=5, base=1.0, cap=30.0):
+    for attempt in range(attempts - 1):
+        try:
+            return await call()
+        except ModelError as error:
+            if attempt == 0 and not error.is_transient:
+                raise
+            ceiling = min(cap, base * 2**attempt)
+            await asyncio.sleep((error.retry_after or 0) + random.uniform(0, ceiling))
+    return await call()
+
+
+@wrong("with_backoff", fails="honours_retry_after")
+async def keeps_an_old_retry_after(call, attempts=5, base=1.0, cap=30.0):
+    asked = 0
+    for attempt in range(attempts - 1):
+        try:
+            return await call()
+        except ModelError as error:
+            if not error.is_transient:
+                raise
+            ceiling = min(cap, base * 2**attempt)
+            asked = error.retry_after or asked
+            await asyncio.sleep(asked + random.uniform(0, ceiling))
+    return await call()
+
+
+@wrong("with_backoff", fails="honours_retry_after")
+async def retry_after_only_for_429(call, attempts=5, base=1.0, cap=30.0):
+    for attempt in range(attempts - 1):
+        try:
+            return await call()
+        except ModelError as error:
+            if not error.is_transient:
+                raise
+            ceiling = min(cap, base * 2**attempt)
+            await asyncio.sleep(
+                ((error.status == 429 and error.retry_after) or 0) + random.uniform(0, ceiling)
+            )
+    return await call()
+
+
+@wrong("with_backoff", fails="retries")
+async def retries_an_empty_result(call, attempts=5, base=1.0, cap=30.0):
+    for attempt in range(attempts - 1):
+        try:
+            if result := await call():
+                return result
+        except ModelError as error:
+            if not error.is_transient:
+                raise
+            ceiling = min(cap, base * 2**attempt)
+            await asyncio.sleep((error.retry_after or 0) + random.uniform(0, ceiling))
+    return await call()
+
+
+@wrong("with_backoff", fails="doubles_up_to_cap")
+async def first_ceiling_has_no_cap(call, attempts=5, base=1.0, cap=30.0):
+    for attempt in range(attempts - 1):
+        try:
+            return await call()
+        except ModelError as error:
+            if not error.is_transient:
+                raise
+            ceiling = min(cap, base * 2**attempt) if attempt else base
+            await asyncio.sleep((error.retry_after or 0) + random.uniform(0, ceiling))
+    return await call()
+
+
+@wrong("with_backoff", fails="retries")
+async def waits_before_the_first_call(call, attempts=5, base=1.0, cap=30.0):
+    await asyncio.sleep(random.uniform(0, base))
+    for attempt in range(attempts - 1):
+        try:
+            return await call()
+        except ModelError as error:
+            if not error.is_transient:
+                raise
+            ceiling = min(cap, base * 2**attempt)
+            await asyncio.sleep((error.retry_after or 0) + random.uniform(0, ceiling))
+    return await call()
+
+
+@wrong("with_backoff", fails="knows_the_hopeless")
+async def retries_whatever_has_retry_after(call, attempts=5, base=1.0, cap=30.0):
+    for attempt in range(attempts - 1):
+        try:
+            return await call()
+        except ModelError as error:
+            if not error.is_transient and error.retry_after is None:
+                raise
+            ceiling = min(cap, base * 2**attempt)
+            await asyncio.sleep((error.retry_after or 0) + random.uniform(0, ceiling))
+    return await call()
+
+
+@wrong("with_backoff", fails="knows_the_hopeless")
+async def returns_the_error(call, attempts=5, base=1.0, cap=30.0):
+    for attempt in range(attempts - 1):
+        try:
+            return await call()
+        except ModelError as error:
+            if not error.is_transient:
+                return error
+            ceiling = min(cap, base * 2**attempt)
+            await asyncio.sleep((error.retry_after or 0) + random.uniform(0, ceiling))
+    return await call()
+
+
+@wrong("with_backoff", fails="no_retry_storm")
+async def waits_after_the_last_attempt(call, attempts=5, base=1.0, cap=30.0):
+    for attempt in range(attempts):
+        try:
+            return await call()
+        except ModelError as error:
+            if not error.is_transient:
+                raise
+            last, ceiling = error, min(cap, base * 2**attempt)
+            await asyncio.sleep((error.retry_after or 0) + random.uniform(0, ceiling))
+    raise last
+
+
+@wrong("ask_in_time", fails="lets_errors_through")
+async def reports_a_backup_error_as_late(prompt, primary, backup, seconds):
+    try:
+        return primary.name, await asyncio.wait_for(primary.aask(prompt), seconds)
+    except TimeoutError:
+        try:
+            return backup.name, await asyncio.wait_for(backup.aask(prompt), seconds)
+        except Exception as error:
+            raise TimeoutError from error
+
+
+@wrong("ask_in_time", fails="lets_errors_through")
+async def falls_back_on_network_errors(prompt, primary, backup, seconds):
+    try:
+        return primary.name, await asyncio.wait_for(primary.aask(prompt), seconds)
+    except OSError:
+        return backup.name, await asyncio.wait_for(backup.aask(prompt), seconds)
+
+
+@wrong("ask_in_time", fails="lets_errors_through")
+async def catches_the_cancellation(prompt, primary, backup, seconds):
+    try:
+        return primary.name, await asyncio.wait_for(primary.aask(prompt), seconds)
+    except (TimeoutError, asyncio.CancelledError):
+        return backup.name, await asyncio.wait_for(backup.aask(prompt), seconds)
+
+
+@wrong("ask_in_time", fails="lets_errors_through")
+async def falls_back_on_server_errors(prompt, primary, backup, seconds):
+    try:
+        return primary.name, await asyncio.wait_for(primary.aask(prompt), seconds)
+    except (TimeoutError, ModelError) as error:
+        if isinstance(error, ModelError) and error.status < 500:
+            raise
+        return backup.name, await asyncio.wait_for(backup.aask(prompt), seconds)
+
+
+@wrong("ask_in_time", fails="prefers_the_primary")
+async def falls_back_on_an_empty_reply(prompt, primary, backup, seconds):
+    for model in (primary, backup):
+        try:
+            if reply := await asyncio.wait_for(model.aask(prompt), seconds):
+                return model.name, reply
+        except TimeoutError:
+            continue
+    raise TimeoutError

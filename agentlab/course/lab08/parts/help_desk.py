@@ -1,4 +1,4 @@
-"""A help desk's tickets, and the provider whose limits stand between them and a model."""
+"""A help desk's tickets, and a provider with rate limits."""
 
 import asyncio
 import itertools
@@ -19,7 +19,7 @@ WINDOW_SECONDS = 0.25  # a rate is enforced over a short window, so a burst cann
 
 
 def tickets(count: int) -> list[str]:
-    """Prompts, each of which asks for the summary of one ticket."""
+    """Return `count` prompts. Each asks for the summary of one ticket."""
     complaints = zip(range(count), itertools.cycle(GOODS), itertools.cycle(TROUBLES))
     return [
         f"Summarise: The {goods} in order {1001 + number} {trouble}. Please look into the order."
@@ -28,8 +28,8 @@ def tickets(count: int) -> list[str]:
 
 
 @dataclass
-class Visit:
-    """One request, in the event loop's time."""
+class LoggedRequest:
+    """One request. Its times come from the event loop's clock."""
 
     started: float
     ended: float = math.inf
@@ -37,7 +37,7 @@ class Visit:
 
 
 class Provider:
-    """A model behind limits on the calls in flight and on the requests a second.
+    """A model with limits on concurrent calls and on requests per second.
 
     Refused requests count towards the rate, as they do at some real providers.
     """
@@ -47,34 +47,34 @@ class Provider:
     ) -> None:
         self.model, self.name = model, model.name
         self.at_once, self.per_second = at_once, per_second
-        self.log: list[Visit] = []
+        self.log: list[LoggedRequest] = []
         self._in_flight = 0
 
     async def aask(self, prompt: str) -> str:
         now = asyncio.get_running_loop().time
-        visit = Visit(now())
-        self.log.append(visit)
+        request = LoggedRequest(now())
+        self.log.append(request)
         try:
-            if limit := self._limit_passed(visit.started):
+            if limit := self._exceeded_limit(request.started):
                 await asyncio.sleep(REFUSAL_SECONDS)
-                visit.outcome = "refused"
+                request.outcome = "refused"
                 message = f"Too many requests (simulated). The limit is {limit}."
                 raise ModelError(message, 429, "rate_limit_exceeded", retry_after=1.0)
             reply = await self._serve(prompt)
-            visit.outcome = "answered"
+            request.outcome = "answered"
             return reply
         finally:
-            visit.ended = now()
+            request.ended = now()
 
     def __str__(self) -> str:
-        answered = sum(visit.outcome == "answered" for visit in self.log)
-        seconds = max((visit.ended for visit in self.log), default=0)
+        answered = sum(request.outcome == "answered" for request in self.log)
+        seconds = max((request.ended for request in self.log), default=0)
         return f"{answered} answers from {len(self.log):,} requests in {seconds:.1f} s (simulated)"
 
-    def _limit_passed(self, now: float) -> str:
-        recent = itertools.takewhile(lambda v: v.started > now - WINDOW_SECONDS, reversed(self.log))
+    def _exceeded_limit(self, now: float) -> str:
+        recent = itertools.takewhile(lambda r: r.started > now - WINDOW_SECONDS, reversed(self.log))
         if sum(1 for _ in recent) > self.per_second * WINDOW_SECONDS:
-            return f"{self.per_second:g} a second"
+            return f"{self.per_second:g} per second"
         return f"{self.at_once:g} at once" if self._in_flight >= self.at_once else ""
 
     async def _serve(self, prompt: str) -> str:

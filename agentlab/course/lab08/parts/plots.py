@@ -1,4 +1,4 @@
-"""Pictures of waiting. Every time in them is simulated, and their axes say so."""
+"""Plots of calls and waiting times. Every time in them is simulated, and their axes say so."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -9,23 +9,23 @@ from agentlab.course.shared.colours import BLUE, ORANGE
 
 
 def plot_calls(providers: Mapping[str, Provider]) -> None:
-    """One bar a call, from its start to its end."""
+    """One bar for each call, from its start to its end."""
     with _panels(list(providers), "call", height=2.6) as panels:
         for panel, provider in zip(panels, providers.values(), strict=True):
-            starts = [visit.started for visit in provider.log]
-            lengths = [visit.ended - visit.started for visit in provider.log]
+            starts = [sent.started for sent in provider.log]
+            lengths = [sent.ended - sent.started for sent in provider.log]
             panel.barh(range(1, len(starts) + 1), lengths, left=starts, color=BLUE)
         panels[0].invert_yaxis()
 
 
 def plot_arrivals(providers: Mapping[str, Provider]) -> None:
     """How many requests reached each provider in each second."""
-    last = max(visit.started for provider in providers.values() for visit in provider.log)
+    last = max(sent.started for provider in providers.values() for sent in provider.log)
     edges = range(int(last) + 2)
-    with _panels(list(providers), "requests a second") as panels:
+    with _panels(list(providers), "requests per second") as panels:
         for panel, provider in zip(panels, providers.values(), strict=True):
-            answered = [visit.started for visit in provider.log if visit.outcome == "answered"]
-            refused = [visit.started for visit in provider.log if visit.outcome == "refused"]
+            answered = [sent.started for sent in provider.log if sent.outcome == "answered"]
+            refused = [sent.started for sent in provider.log if sent.outcome == "refused"]
             labels = ["answered", "refused"]
             panel.hist([answered, refused], edges, stacked=True, color=[BLUE, ORANGE], label=labels)
         panels[-1].legend(frameon=False)
