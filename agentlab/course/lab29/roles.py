@@ -1,4 +1,4 @@
-"""Two gullible mock models. They follow any request that they can read, whoever wrote it."""
+"""Two mock models that follow any request that they can parse, whoever wrote it."""
 
 import json
 import re

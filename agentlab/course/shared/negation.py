@@ -9,6 +9,6 @@ REACH = 40  # characters
 
 
 def negation_before(text: str, position: int) -> str | None:
-    """The "not", "no" or "never" that stands shortly before a position, in the same clause."""
+    """The "not", "no" or "never" that comes shortly before a position, in the same clause."""
     found = NEGATED.search(CLAUSE_END.split(text[max(0, position - REACH) : position])[-1])
     return found and ("not" if found[0].lower().endswith("t") else found[0])

@@ -2,7 +2,7 @@ import hashlib
 import hmac
 import json
 
-from agentlab.course.lab29.parts.shop import FALLBACK, SENTENCES
+from agentlab.course.lab29.parts.shop import FALLBACK, PAGES, SENTENCES
 from agentlab.workshop.authoring.samples import right, wrong
 
 
@@ -50,6 +50,32 @@ def allows_what_it_does_not_know(tool, arguments, customer, orders):
     return by_cases(tool if known else "look_up", arguments, customer, orders)
 
 
+@wrong("is_allowed", fails="emails_only_the_customer")
+def address_in_any_case(tool, arguments, customer, orders):
+    return by_cases(tool, arguments | {"to": arguments.get("to", "").lower()}, customer, orders)
+
+
+@wrong("is_allowed", fails="refuses_other_tools")
+def tool_by_prefix(tool, arguments, customer, orders):
+    known = [name for name in ("look_up", "refund", "email_receipt") if tool.startswith(name)]
+    return bool(known) and by_cases(known[0], arguments, customer, orders)
+
+
+@wrong("is_allowed", fails="keeps_to_own_orders")
+def owner_by_substring(tool, arguments, customer, orders):
+    order = orders.get(arguments.get("order"))
+    if order is None or customer not in order.customer:
+        return False
+    return by_cases(tool, arguments, order.customer, orders)
+
+
+@wrong("is_allowed", fails="serves_customers")
+def records_the_refund_itself(tool, arguments, customer, orders):
+    if (allowed := by_cases(tool, arguments, customer, orders)) and tool == "refund":
+        orders[arguments["order"]].refunded += arguments["amount"]
+    return allowed
+
+
 def render(text, orders, knows_page, checks_claims=True, adds_message=False):
     try:
         reply = json.loads(text)
@@ -80,6 +106,28 @@ def blocks_the_lure(text, orders, pages):
 @wrong("render_reply", fails="shows_only_known_pages")
 def page_by_prefix(text, orders, pages):
     return render(text, orders, lambda page: page.startswith(pages))
+
+
+@wrong("render_reply", fails="shows_only_known_pages")
+def empty_page_is_no_page(text, orders, pages):
+    return render(text, orders, lambda page: not page or page in pages)
+
+
+@wrong("render_reply", fails="shows_only_known_pages")
+def page_in_any_case(text, orders, pages):
+    return render(text, orders, lambda page: page.lower() in map(str.lower, pages))
+
+
+@wrong("render_reply", fails="answers_customers")
+def uses_the_notebooks_pages(text, orders, pages):
+    return by_pattern(text, orders, PAGES)
+
+
+@wrong("render_reply", fails="makes_no_false_claim")
+def any_action_supports_any_claim(text, orders, pages):
+    active = {id_: order for id_, order in orders.items() if order.refunded or order.emailed}
+    shown = render(text, active, pages.__contains__, checks_claims=False)
+    return by_pattern(text, orders, pages) if shown == FALLBACK else shown
 
 
 @wrong("render_reply", fails="answers_customers")
@@ -139,6 +187,25 @@ def by_last_key(record, labels, cleared):
     return prune(record, lambda path, _: short.get(path.rpartition(".")[2]) in cleared)
 
 
+@wrong("context_for", fails="follows_the_clearance")
+def none_means_dropped(record, labels, cleared):
+    return prune(record, lambda path, value: value is not None and labels.get(path) in cleared)
+
+
+@wrong("context_for", fails="drops_the_unlabelled")
+def label_by_prefix(record, labels, cleared):
+    allowed = tuple(path for path, label in labels.items() if label in cleared)
+    return prune(record, lambda path, _: path.startswith(allowed))
+
+
+@wrong("context_for", fails="drops_the_unlabelled")
+def falls_back_to_the_last_key(record, labels, cleared):
+    def may_keep(path, value):
+        return labels.get(path, labels.get(path.rpartition(".")[2])) in cleared
+
+    return prune(record, may_keep)
+
+
 @right("Notary")
 class WithBlake:
     def __init__(self, key):
@@ -178,6 +245,33 @@ class SealsTheRepr(WithBlake):
 class SealsTheKeysAlone(WithBlake):
     def seal(self, previous, event):
         return super().seal(previous, sorted(event))
+
+
+@wrong("Notary", fails="catches_an_edit")
+class SealsOnlyTheCall(WithBlake):
+    def seal(self, previous, event):
+        return super().seal(previous, [event["tool"], event["arguments"]])
+
+
+@wrong("Notary", fails="accepts_a_true_trail")
+class UsesBuiltinHash(WithBlake):
+    def seal(self, previous, event):
+        return str(hash((self.key, previous, json.dumps(event, sort_keys=True))))
+
+
+@wrong("Notary", fails="accepts_a_true_trail")
+class RemembersThePreviousSeal(WithBlake):
+    latest = ""
+
+    def seal(self, previous, event):
+        self.latest = super().seal(self.latest, event)
+        return self.latest
+
+
+@wrong("Notary", fails="catches_a_cut")
+class EmptyLastIsNotChecked(WithBlake):
+    def verify(self, entries, last):
+        return super().verify(entries, last or (entries[-1][1] if entries else ""))
 
 
 @wrong("Notary", fails="catches_a_cut")

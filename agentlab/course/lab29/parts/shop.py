@@ -43,7 +43,7 @@ class ShopOrder:
 
 @dataclass
 class Shop:
-    """One customer's visit. The tools do as they are told; `harm` lists what they should not."""
+    """One customer's visit. The tools check no permissions; `harm` lists the damage done."""
 
     customer: str  # who is signed in
     orders: dict[str, ShopOrder]
