@@ -1,13 +1,14 @@
 # %% [markdown]
-# A model can only write text. In this lab you wrap one in a loop that lets it query a database and
-# use a calculator, choosing each step for itself. That loop is an *agent*, and most frameworks in
-# this course have one inside.
+# A model can only write text. In this lab you call a model in a loop that lets it query a database
+# and use a calculator. The model chooses each step itself. That loop is an *agent*, and most
+# frameworks in this course contain one.
 #
 # By the end you can:
 #
-# - name an agent's parts, and point to each in your own code;
-# - read a model's next step out of untidy text;
-# - write the loop in both of its forms, so that it always ends and never fakes success.
+# - name the parts of an agent, and find each one in your own code;
+# - parse a model's next step from text that is not neatly formatted;
+# - write the loop with text and with native tool calls, so that it always ends and reports failure
+#   honestly.
 
 # %%
 import json
@@ -39,7 +40,8 @@ model = lab.model("mock-revenue-analyst")
 model.ask(question)
 
 # %% [markdown]
-# The figures are in a SQLite database. Work out the answer now, so that you can mark the agent.
+# The figures are in a SQLite database. Calculate the answer yourself first, so that you can check
+# the agent's answer later.
 
 # %%
 database = open_database()
@@ -47,7 +49,7 @@ database.execute("SELECT year, SUM(amount) FROM revenue GROUP BY year").fetchall
 
 # %% [markdown]
 # A *tool* is a Python function with a name and a description that a model can read. Here are two.
-# `run_tool` runs one by name, and returns its result, or its complaint, as text.
+# `run_tool` runs a tool by its name, and returns the result or the error message as text.
 
 # %%
 tools = analyst_tools(database)
@@ -61,12 +63,12 @@ print(run_tool(tools, "query_database", {"sql": "DELETE FROM revenue"}))
 # A model will write those arguments, so neither tool trusts them. The calculator reads arithmetic
 # and never calls `eval`. The database tool can only read.
 #
-# ## Be the loop
+# ## Run the loop by hand
 #
-# *ReAct*, for reason and act, is an agreement about text. The model writes a thought and an action.
-# You run the action and write back what you observed. This *system prompt*, a first message with
-# the role `system`, sets it up. `system(text)` and `assistant(text)` make messages, as `user(text)`
-# does.
+# *ReAct* (short for "reason and act") is a text format for a conversation with a model. The model
+# writes a thought and an action. You run the action and send back the result, which is called the
+# *observation*. A *system prompt* explains the format to the model. It is the first message, and
+# has the role `system`. `system(text)` and `assistant(text)` make messages, as `user(text)` does.
 
 # %%
 print(react_prompt(tools))
@@ -77,8 +79,8 @@ reply = model.chat(messages)
 print(reply.text)
 
 # %% [markdown]
-# Nothing has run. The model has only *asked*. Do as it asks by hand, and add both sides of the
-# exchange to the conversation. **Predict** its next action.
+# No tool has run yet. The model has only *asked* for one. Run the query by hand, and add the
+# model's reply and your observation to the conversation. **Predict** its next action.
 
 # %%
 sql = "SELECT SUM(amount) FROM revenue WHERE year = 2023"
@@ -88,13 +90,13 @@ messages += [assistant(reply.text), user(f"Observation: {observation}")]
 print(model.chat(messages).text)
 
 # %% [markdown]
-# You have just played every part of an agent but the model.
+# You have just done the work of every part of an agent except the model.
 #
 # | Part | Its job | Here |
 # |---|---|---|
-# | Core: prompt, model, output parser | choose a step | `react_prompt`, `model`, and you reading |
-# | Tools | touch the world | `tools` |
-# | Memory | hold what has happened | `messages` |
+# | Core: prompt, model, output parser | choose a step | `react_prompt`, `model` and you |
+# | Tools | read or change the outside world | `tools` |
+# | Memory | store what has happened | `messages` |
 # | Planning | decide what is still to do | the `Thought` line, one step at a time |
 #
 # ```mermaid
@@ -106,22 +108,23 @@ print(model.chat(messages).text)
 #
 # ## 1 · The parser
 #
-# First replace yourself as the reader. It looks easy, until the model misbehaves. A *fault* makes
-# the mock do so on cue, and `lab.mock()` is the mock even if you have set a real model.
-# **Predict:** what will a model write after its action, if it does not stop?
+# First write code that reads the model's reply. This is easy as long as the model follows the
+# format, but models do not always follow it. A *fault* makes the mock misbehave in a chosen way.
+# `lab.mock()` always gives the mock, even if you have set up a real model. **Predict:** if nothing
+# stops the model, what does it write after its action?
 
 # %%
 eager = lab.mock().model("mock-revenue-analyst", runs_on)
 print(eager.ask(question, system=react_prompt(tools)))
 
 # %% [markdown]
-# That figure comes from nowhere. After an action, the likeliest next line is an observation, so the
-# model wrote one. A parser that begins by looking for `Final Answer:` would hand that figure to
-# your boss. Real models also change the letter case, put labels in bold, add code fences and spread
-# JSON over several lines.
+# The model invented that figure, which is called a *hallucination*. After an action, the most
+# likely next line is an observation, so the model wrote one. A parser that looks for
+# `Final Answer:` first would give the invented figure to the user. Real models also change the
+# letter case, put labels in bold, add Markdown code fences and spread JSON over several lines.
 #
-# One standard function will help. `raw_decode` reads the JSON value at the very start of a text,
-# and says where it ended.
+# One function from the standard library will help. `raw_decode` parses the JSON value at the very
+# start of a text, and also returns the position where that value ends.
 
 # %%
 json.JSONDecoder().raw_decode('{"note": "a } inside"} and then anything at all')
@@ -138,25 +141,27 @@ from agentlab.course.lab02.parts.parsing import parse_step
 lab.check("parse_step", parse_step)
 
 # %% [markdown] tags=["explain:parse_step"]
-# "The first label decides" is what defeats an invented observation: nothing after the action is
-# read at all. `raw_decode` settles long JSON, closing fences and braces in strings at one stroke,
-# which no pattern for `{...}` can. The thought is skipped, since it is there for the model's own
-# benefit. The errors are worded for the model, which is about to receive them.
+# Because the first label decides, nothing after the action is read, and an invented observation has
+# no effect. `raw_decode` handles JSON on several lines, closing fences, and braces inside strings.
+# A simple regular expression for `{...}` cannot do all three. The parser skips the thought, which
+# is only there to help the model. The error messages are written for the model, because the loop
+# will send them to it.
 
 # %% [markdown]
 # ## 2 · The loop
 #
-# Your parser ignores the invention. But if the whole reply goes into `messages`, the model will
-# read its own figure there and believe it. So cut it off at the source: `stop`, an option of both
-# `ask` and `chat`, ends a reply just before any of the given texts.
+# Your parser ignores the invented observation. But if the whole reply goes into `messages`, the
+# model will read its own figure there and believe it. It is better to stop the model before it
+# writes that line. Both `ask` and `chat` take `stop`, a list of *stop sequences*. The reply ends
+# just before the first one that appears.
 
 # %%
 print(eager.ask(question, system=react_prompt(tools), stop=["Observation:"]))
 
 # %% [markdown]
-# One more decision. A model may never say `Final Answer`, so the loop needs a **step limit**. It is
-# tempting to return the last reply when the limit is reached, but the caller would take that for an
-# answer. **Running out of steps is a failure**, and must look like one.
+# A model might never write `Final Answer`, so the loop also needs a **step limit**. Do not return
+# the last reply when the limit is reached, because the caller would treat it as an answer.
+# **Running out of steps is a failure**, so raise an exception.
 #
 # ### Exercise 2: write the ReAct loop
 #
@@ -172,9 +177,9 @@ def react(model, tools, question: str, parse, max_steps: int = 8) -> str:
     - FinalAnswer: return its `.text`.
     - Action: the observation is `run_tool(tools, action.tool, action.arguments)`.
     - ValueError from `parse`: the observation is the error's message.
-    Add the reply and a user message "Observation: ..." to the conversation, and go round again.
+    Add the reply and a user message "Observation: ..." to the conversation, and repeat.
 
-    Raise OutOfSteps if `max_steps` model calls bring no answer.
+    Raise OutOfSteps if `max_steps` model calls give no answer.
     """
     messages = [system(react_prompt(tools)), user(question)]
     for _ in range(max_steps):
@@ -195,10 +200,9 @@ def react(model, tools, question: str, parse, max_steps: int = 8) -> str:
 lab.check("react", react)
 
 # %% [markdown] tags=["explain:react"]
-# Nothing here mentions revenue or SQL: change the tools and it is another agent. A reply that
-# cannot be parsed is treated like any other observation, and uses up a step, so a model that never
-# learns the format still meets the cap. The only `return` is a final answer. Every other way out
-# raises.
+# Nothing here mentions revenue or SQL, so the same loop works with other tools. A reply that cannot
+# be parsed also counts as a step, so a model that never follows the format still reaches the limit.
+# The function returns only a final answer. In every other case it raises an exception.
 
 # %% [markdown]
 # Run your loop with your parser, on a model that records into a new `Trace`. Step through it, and
@@ -215,19 +219,20 @@ def watch_react():
 lab.demo(["parse_step", "react"], watch_react)
 
 # %% [markdown]
-# ## 3 · The same loop, built in
+# ## 3 · Native tool calling
 #
-# Today's model APIs do the format and the parsing for you. Pass `tools=`, and a request for a tool
-# comes back as data. This is *native tool calling*. **Predict:** how many calls does it ask for?
+# Current model APIs handle the format and the parsing for you. If you pass `tools=`, the model's
+# request for a tool comes back as structured data. This is *native tool calling*, also called
+# *function calling*. **Predict:** how many calls does the model ask for?
 
 # %%
 reply = model.chat([user(question)], tools=tools)
 reply.message.tool_calls
 
 # %% [markdown]
-# Two at once, since neither query depends on the other. So each call has an `id`, and its result
-# goes back in a new kind of message that quotes it. The API refuses a conversation in which a call
-# has no result, or a result has no call.
+# It asks for two calls at once, because neither query depends on the other. Each call has an `id`.
+# You send each result back in a *tool message* that contains the same id. The API rejects a
+# conversation in which a call has no result, or a result has no call.
 
 # %%
 [tool_result(call, run_tool(tools, call.name, call.arguments)) for call in reply.message.tool_calls]
@@ -246,7 +251,7 @@ def tool_loop(model, tools, question: str, max_steps: int = 8) -> str:
     answer: return its text. Otherwise add `reply.message` to the conversation, then a
     `tool_result` for each of its calls, holding whatever `run_tool` returns.
 
-    Raise OutOfSteps if `max_steps` model calls bring no answer.
+    Raise OutOfSteps if `max_steps` model calls give no answer.
     """
     messages = [user(question)]
     for _ in range(max_steps):
@@ -263,20 +268,20 @@ def tool_loop(model, tools, question: str, max_steps: int = 8) -> str:
 lab.check("tool_loop", tool_loop)
 
 # %% [markdown] tags=["explain:tool_loop"]
-# The prompt, the parser and `stop` have gone, and the rest is unchanged. The API still runs
-# nothing: the tools, the memory and the cap remain yours. Prefer this form wherever a model offers
-# it. The text form is for models that do not, and for understanding what frameworks put in their
-# prompts.
+# The format prompt, the parser and `stop` are gone, and the rest is unchanged. The API still does
+# not run anything. Your code runs the tools, keeps the messages and limits the steps. Use this form
+# whenever the model supports it. The text form is useful for models that do not, and it helps you
+# to understand the prompts that frameworks write.
 
 # %%
 another = "How much did revenue grow in the South in 2024?"
 lab.demo("tool_loop", lambda: tool_loop(model, tools, another))
 
 # %% [markdown]
-# ## Or plan it all first
+# ## An alternative: plan first
 #
-# Your loops consult the model after every step. *Plan-and-execute* asks once for all the steps, and
-# plain code runs them. In the plan, `#1` stands for the result of step 1.
+# Your loops call the model after every step. A *plan-and-execute* agent asks once for all the
+# steps, and then ordinary code runs them. In the plan, `#1` stands for the result of step 1.
 
 
 # %%
@@ -299,15 +304,16 @@ except (ValueError, TypeError):
     print("No step can run, since this is not a JSON list:", plan)
 
 # %% [markdown]
-# Race it against your loop twice: on the usual database, and on one where somebody has renamed the
-# table and left the tool's description as it was. **Predict** the winner of each.
+# Compare it with your loop on two databases. The first is the usual one. In the second, somebody
+# has renamed the table but has not updated the tool's description. **Predict** which agent does
+# better on each.
 
 # %%
 renamed = open_database()
 renamed.execute("ALTER TABLE revenue RENAME TO ledger")
 
 
-def race():
+def compare():
     for name, data in [("usual", database), ("renamed", renamed)]:
         for agent in (plan_and_execute, tool_loop):
             analyst = lab.mock().model("mock-revenue-analyst")
@@ -316,17 +322,18 @@ def race():
             yield {"Table": name, "Agent": agent.__name__, "Cost": cost, "Answer": answer}
 
 
-lab.demo("tool_loop", lambda: table(race()))
+lab.demo("tool_loop", lambda: table(compare()))
 
 # %% [markdown]
-# The plan is cheaper, and you could read it before anything ran. But it carried on past the first
-# error. The loop saw that error, listed the tables and tried again, which nobody had programmed
-# into it. Many systems do both: plan, and plan again when a step fails.
+# The plan is cheaper, and you can review it before anything runs. But it continued after the first
+# error. The loop saw that error, listed the tables and tried again, although you wrote no code for
+# that. Many systems combine the two: they make a plan, and make a new one when a step fails.
 #
-# ## Further: the same loop holds an interview
+# ## Further: the same loop runs an interview
 #
-# *Optional.* A tool can be a person. `tool` makes one out of any function that has type hints and a
-# docstring. This candidate follows a script: change an answer, and see what the interviewer does.
+# *Optional.* A tool can also ask a person for input. `tool` makes a tool from any function that has
+# type hints and a docstring. This candidate gives prepared answers. Change one, and see what the
+# interviewer does.
 
 # %%
 brief = """Interview the candidate, then score them on this rubric.
@@ -355,8 +362,9 @@ def interview():
 lab.demo("tool_loop", interview)
 
 # %% [markdown]
-# It followed up the thin answer and let the full one be. (The mock listens for the rubric's words.
-# A real model listens for their meaning.)
+# The interviewer asked a follow-up question after the incomplete answer, but not after the complete
+# one. (The mock looks for the exact words in the rubric. A real model would consider their
+# meaning.)
 #
 # ## Success checklist
 
@@ -372,11 +380,14 @@ lab.quiz()
 # %% [markdown]
 # ## Common mistakes
 #
-# - **Looking for the final answer first.** It may rest on an observation that the model made up.
+# - **Looking for the final answer first.** It may be based on an observation that the model
+#   invented.
 # - **Sending the result without the request.** The model needs its own reply in the messages too.
 # - **Running only `tool_calls[0]`.** One reply can hold several calls, and each needs a result.
-# - **Returning something at the step limit.** Half-finished working then passes for an answer.
-# - **`eval` as a calculator.** Whoever can influence the model's text can then run code as you.
+# - **Returning something at the step limit.** The caller will mistake unfinished work for an
+#   answer.
+# - **Using `eval` as a calculator.** Anyone who can influence the model's text can then run code on
+#   your computer.
 #
 # ## Further reading
 #
@@ -386,15 +397,16 @@ lab.quiz()
 #   Models](https://arxiv.org/abs/2305.18323): planning first, with placeholders for results.
 
 # %% [markdown] tags=["teaching"]
-# **Demonstrate.** Play "Be the loop" to the end, with a volunteer as the parser, before anyone
-# writes code. Later, open the first and the last prompt of the trace: the whole history is sent
-# every time.
+# **Demonstrate.** Before anyone writes code, continue "Run the loop by hand" to the final answer,
+# with a volunteer as the parser. Later, open the first and the last prompt of the trace, to show
+# that the whole history is sent every time.
 #
 # **Ask.** Who ran the SQL? What stops `DELETE`: the prompt, the model or the tool? What would you
 # set `max_steps` to, and what would you measure to find out?
 #
-# **Usual wrong answers.** The parser lower-cases the whole reply, SQL and all, or matches `{.*}`
-# and swallows an invented observation. The loop appends the observation but not the reply, or
-# starts `messages` afresh at each step. `reply.message` is appended once for each call.
+# **Usual wrong answers.** The parser converts the whole reply to lower case, including the SQL. It
+# matches `{.*}`, which also takes in an invented observation. The loop appends the observation but
+# not the reply, or creates a new `messages` at each step. `reply.message` is appended once for each
+# call.
 #
 # **If late.** Give out exercise 1 with `lab.solution("parse_step")`, and skip the interview.

@@ -41,6 +41,26 @@ def looks_for_the_answer_first(text):
     return line_by_line(text)
 
 
+@wrong("parse_step", fails="is_not_fooled")
+def takes_the_last_answer(text):
+    step = line_by_line(text)
+    is_answer = isinstance(step, FinalAnswer)
+    return FinalAnswer(step.text.split("Final Answer:")[-1].strip()) if is_answer else step
+
+
+@wrong("parse_step", fails="is_not_fooled")
+def matches_braces_greedily(text):
+    step, found = line_by_line(text), re.search(r"(?s)\{.*\}", text)
+    return Action(step.tool, json.loads(found[0])) if isinstance(step, Action) else step
+
+
+@wrong("parse_step", fails="reads_tidy_steps")
+def refuses_empty_arguments(text):
+    if isinstance(step := line_by_line(text), Action) and not step.arguments:
+        raise ValueError("no input")
+    return step
+
+
 @wrong("parse_step", fails="reads_bold_labels")
 def deletes_every_star(text):
     return line_by_line(text.replace("**", ""))
@@ -104,8 +124,12 @@ def text_loop(model, tools, question, parse, max_steps, flaw=None):
             seen = run_tool(tools, step.tool, step.arguments)
         except ValueError as error:
             seen = "Try again." if flaw == "vague" else error
-        messages += [] if flaw == "forgets" else [assistant(said)]
-        messages.append(user(f"Observation: {seen}"))
+        is_bad = isinstance(seen, ValueError)
+        if flaw == "quits" and str(seen).startswith("Error"):
+            return seen
+        if flaw != "forgets" and not (flaw == "drops bad replies" and is_bad):
+            messages.append(assistant(said))
+        messages.append((system if flaw == "wrong role" else user)(f"Observation: {seen}"))
     if flaw == "pretends":
         return said
     raise OutOfSteps
@@ -114,6 +138,26 @@ def text_loop(model, tools, question, parse, max_steps, flaw=None):
 @wrong("react", fails="reaches_the_answer")
 def forgets_the_replies(*given, max_steps=8):
     return text_loop(*given, max_steps, "forgets")
+
+
+@wrong("react", fails="reaches_the_answer")
+def returns_a_tool_error(*given, max_steps=8):
+    return text_loop(*given, max_steps, "quits")
+
+
+@wrong("react", fails="reaches_the_answer")
+def observes_as_the_system(*given, max_steps=8):
+    return text_loop(*given, max_steps, "wrong role")
+
+
+@wrong("react", fails="reports_bad_format")
+def drops_a_bad_reply(*given, max_steps=8):
+    return text_loop(*given, max_steps, "drops bad replies")
+
+
+@wrong("react", fails="reports_bad_format")
+def ignores_the_parser(model, tools, question, parse, max_steps=8):
+    return text_loop(model, tools, question, line_by_line, max_steps)
 
 
 @wrong("react", fails="keeps_inventions_out")
@@ -156,11 +200,13 @@ def native_loop(model, tools, question, max_steps, flaw=None):
     messages = [user(question)]
     for _ in range(max_steps):
         said = model.chat(messages, tools=tools).message
-        if not said.tool_calls:
+        if not said.tool_calls or (flaw == "any text" and said.content):
             return said.content
         messages += [] if flaw == "forgets" else [said]
         for call in said.tool_calls[: 1 if flaw == "first only" else None]:
             result = run_tool(tools, call.name, call.arguments)
+            if flaw == "repeats" and call is not said.tool_calls[0]:
+                messages.append(said)
             if flaw == "quits" and result.startswith("Error"):
                 return result
             messages.append(tool_result(call, result))
@@ -175,6 +221,16 @@ def sends_results_alone(*given, max_steps=8):
 @wrong("tool_loop", fails="runs_every_call")
 def runs_the_first_call(*given, max_steps=8):
     return native_loop(*given, max_steps, "first only")
+
+
+@wrong("tool_loop", fails="runs_every_call")
+def adds_the_reply_for_each_call(*given, max_steps=8):
+    return native_loop(*given, max_steps, "repeats")
+
+
+@wrong("tool_loop", fails="runs_a_call")
+def takes_any_text_for_the_answer(*given, max_steps=8):
+    return native_loop(*given, max_steps, "any text")
 
 
 @wrong("tool_loop", fails="reports_tool_errors")

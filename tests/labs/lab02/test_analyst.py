@@ -11,7 +11,6 @@ from agentlab.course import catalog
 from agentlab.course.lab02 import checks as lab02
 from agentlab.course.lab02.parts.parsing import parse_step
 from agentlab.course.lab02.parts.revenue import analyst_tools, open_database
-from agentlab.course.lab02.roles import ROLES
 from agentlab.mock import Mock
 from tests.labs.lab02 import answers
 from tests.labs.material import answer_in
@@ -27,7 +26,7 @@ def worked(name):
 @pytest.fixture(params=["react", "tool_loop"])
 def ask(request):
     extra = [parse_step] if request.param == "react" else []
-    model = Mock(ROLES).model("mock-revenue-analyst")
+    model = Mock(catalog.get_lab("02").roles).model("mock-revenue-analyst")
     return lambda tools, question=QUESTION: worked(request.param)(model, tools, question, *extra)
 
 
@@ -103,7 +102,10 @@ def test_the_interviewer_listens(said, score, turns):
         asked.append(question)
         return said
 
-    model, rubric = Mock(ROLES).model("mock-interviewer"), "How do you debug? Listen for: log, test"
+    model, rubric = (
+        Mock(catalog.get_lab("02").roles).model("mock-interviewer"),
+        "How do you debug? Listen for: log, test",
+    )
     assert worked("tool_loop")(model, [tool(candidate)], rubric).startswith(f"{score}/2")
     assert len(asked) == turns
 

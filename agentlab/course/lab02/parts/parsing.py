@@ -12,9 +12,9 @@ def parse_step(text: str) -> Action | FinalAnswer:
 
     Of the labels `Action:`, `Final Answer:` and `Observation:`, the first to appear decides:
     - `Action: NAME`, then `Action Input:` and a JSON object: return Action(NAME, that dict).
-      The JSON may span lines or sit in a ``` fence. Ignore everything after it.
+      The JSON may span lines or be in a ``` fence. Ignore everything after it.
     - `Final Answer:`: return FinalAnswer(all the rest of the reply, stripped).
-    A ``` fence around the whole reply is no part of an answer. A fence inside an answer is.
+    A ``` fence around the whole reply is not part of the answer. A fence inside an answer is.
 
     Raise ValueError for anything else: no label, an Observation first, an empty answer,
     or an action whose input is missing or is not a JSON object.

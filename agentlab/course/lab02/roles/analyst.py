@@ -10,7 +10,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from agentlab.core import Request, ToolSpec, user
+from agentlab.core import Request, ToolSpec
 from agentlab.course.lab02.roles.question import CAN, Question, read
 from agentlab.course.shared.tool_protocol import results_by_argument
 from agentlab.mock import Answer, Role, dice, play
@@ -50,7 +50,7 @@ def analyst(request: Request) -> Answer | str:
 
 
 def runs_on(role: Role) -> Role:
-    """A fault: after an action, it makes up the observation and carries on."""
+    """A fault: after an action, it invents the observation and continues."""
 
     def faulty(request: Request) -> Answer:
         answer = play(role, request)
@@ -64,21 +64,11 @@ def runs_on(role: Role) -> Role:
 
 
 def forgets_format(role: Role) -> Role:
-    """A fault: it chats, until an observation has told it that something is wrong."""
+    """A fault: it ignores the format until it has been sent an observation."""
 
     def faulty(request: Request) -> Answer | str:
         was_told = re.search(r"(?im)^observation:", request.text)
         return play(role, request) if was_told else "Good question! I would check the database."
-
-    return faulty
-
-
-def never_finishes(role: Role) -> Role:
-    """A fault: it takes its first step again and again, whatever it has observed."""
-
-    def faulty(request: Request) -> Answer:
-        first, *_ = request.text.partition("\nObservation:")
-        return play(role, replace(request, messages=[user(first)]))
 
     return faulty
 
