@@ -12,11 +12,12 @@ from agentlab.core import AgentlabError
 
 def command(
     what: Annotated[
-        list[str], typer.Argument(help="90m, half-day or 2-days; or labs, such as 00 04-07.")
+        list[str],
+        typer.Argument(help="A track (90m, half-day or 2-days), or labs such as 00 04-07."),
     ],
-    start: Annotated[str, typer.Option(help="When each day starts.")] = "09:00",
+    start: Annotated[str, typer.Option(help="The time at which each day starts.")] = "09:00",
     minutes: Annotated[
-        int | None, typer.Option(min=15, max=720, help="Make each day just this long.")
+        int | None, typer.Option(min=15, max=720, help="Fit each day into this many minutes.")
     ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Also write a printable page and slides.")
@@ -53,7 +54,9 @@ def _ids(word: str) -> list[str]:
     from agentlab.course import catalog
 
     if not re.fullmatch(r"(lab[_-]?)?\d+([-–]\d+|_.*)?", Path(word).name):
-        raise AgentlabError(f"{word!r} is no track or lab. Try 90m, half-day, 2-days or 00 04-07.")
+        raise AgentlabError(
+            f"{word!r} is not a track or a lab. Try 90m, half-day, 2-days or 00 04-07."
+        )
     if ends := re.fullmatch(r"(\d+)[-–](\d+)", word):
         first, last = sorted(catalog.named(end).id for end in ends.groups())
         return [lab_id for lab_id in catalog.lab_ids() if first <= lab_id <= last]

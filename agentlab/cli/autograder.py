@@ -16,7 +16,7 @@ def command(
     out: Annotated[
         Path | None, typer.Option(help="The zip to write.", show_default="autograder-LAB.zip")
     ] = None,
-    seed: Annotated[int, typer.Option(help="The seed that every submission gets.")] = 0,
+    seed: Annotated[int, typer.Option(help="The seed used to grade every submission.")] = 0,
     run: Annotated[Path | None, typer.Option(hidden=True)] = None,  # how the zip's script calls it
     own_labs: OwnLabs = None,
 ) -> None:
@@ -33,7 +33,7 @@ def command(
         return
     out = out or Path(f"autograder-{chosen.id}.zip")
     if out.exists():
-        raise AgentlabError(f"{out} exists already. Remove it, or name another file with --out.")
+        raise AgentlabError(f"{out} already exists. Remove it, or name another file with --out.")
     write_autograder(out, chosen, seed)
     typer.echo(
         f"Wrote {out}. Upload it under Configure Autograder, "

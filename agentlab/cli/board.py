@@ -12,21 +12,22 @@ from agentlab.support.writing import write_whole
 
 def command(
     folder: Annotated[
-        Path, typer.Argument(metavar="[DIR]", help="Holds the board's data. One for each class.")
+        Path,
+        typer.Argument(metavar="[DIR]", help="The folder for the board's data. Use one per class."),
     ] = Path("agentlab-board"),
     host: Annotated[
-        str, typer.Option(help="Where to listen. 0.0.0.0 lets other machines join.")
+        str, typer.Option(help="The address to listen on. 0.0.0.0 lets other machines join.")
     ] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8765,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="Use 0 for any free port.")] = 8765,
     address: Annotated[
         str | None, typer.Option(help="The address to show learners, if not this machine's.")
     ] = None,
     export: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the results as CSV, and stop.")
+        Path | None, typer.Option(metavar="FILE", help="Write the results as CSV, and exit.")
     ] = None,
     own_labs: OwnLabs = None,
 ) -> None:
-    """Run a live board: who is stuck on what, raised hands, and quiz polls."""
+    """Run a live web page that shows which learners are stuck, raised hands and quiz polls."""
     if export:
         _export(folder.expanduser(), export.expanduser())
     else:
@@ -67,7 +68,7 @@ def _serve(folder: Path, host: str, port: int, address: str | None) -> None:
                 f"If they cannot reach it, restart with --address and one of: {', '.join(others)}"
             )
         if ipaddress.ip_address(host).is_loopback and not address:
-            print("Only this machine can join. For a room, add: --host 0.0.0.0")
+            print("Only this machine can join. To let other machines join, add: --host 0.0.0.0")
         print(f"The data is in {folder.resolve()}. Ctrl+C stops the board.", flush=True)
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
@@ -84,7 +85,7 @@ def _export(folder: Path, path: Path) -> None:
     if not (folder / FILE).is_file():
         raise AgentlabError(f"There is no board in {folder.resolve()}. Name the board's folder.")
     if path.exists():
-        raise AgentlabError(f"Cannot write {path}: it exists already. Name a new file.")
+        raise AgentlabError(f"Cannot write {path}: it already exists. Name a new file.")
     with closing(BoardStore(folder)) as store:
         table = csv_bytes(BoardViews(store, catalog.all_labs(), address=""))
     write_whole(path, table)

@@ -15,13 +15,15 @@ def command(
     platform: Annotated[
         list[str] | None,
         typer.Option(
-            help="windows, macos, linux, linux-arm or all; several with commas.",
+            help="windows, macos, linux, linux-arm or all. Separate with commas.",
             show_default="this machine's",
         ),
     ] = None,
     python: Annotated[
         list[str] | None,
-        typer.Option(help="3.11, 3.12, 3.13 or all; several with commas.", show_default="this one"),
+        typer.Option(
+            help="3.11, 3.12, 3.13 or all. Separate with commas.", show_default="this one"
+        ),
     ] = None,
     model: Annotated[
         bool, typer.Option("--model", help="Add the embedding model (90 MB).")

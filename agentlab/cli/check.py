@@ -20,7 +20,7 @@ def command(
         Path, typer.Argument(help="A lab, as an .ipynb or .py file.", readable=False)
     ],
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
-    seed: Annotated[int, typer.Option(help="Draws the cases that answers are tried on.")] = 0,
+    seed: Annotated[int, typer.Option(help="Determines the test cases.")] = 0,
     junit: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write the result as JUnit XML.")
     ] = None,
@@ -31,7 +31,7 @@ def command(
     Exits 0 if all passed, 1 if not, and 2 if it could not be graded.
     """
     if junit and junit.suffix.lower() in (".ipynb", ".py"):
-        raise AgentlabError(f"--junit would write over the notebook {junit}. Name an .xml file.")
+        raise AgentlabError(f"--junit would overwrite the notebook {junit}. Name an .xml file.")
     result = _grade(notebook, seed)
     if as_json:
         print(json.dumps(result.to_json(), indent=2))

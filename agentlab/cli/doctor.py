@@ -14,7 +14,7 @@ def command(
     port: Annotated[int, typer.Option(min=0, max=65535, help="The port to check.")] = 8888,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
-    """Check the set-up, down to the kernel. Exit 1 only if a lab could not run."""
+    """Check the installation and the Jupyter kernel. Exits with 1 only if a lab could not run."""
     import json
 
     from agentlab.workshop.doctor import examine
@@ -29,5 +29,5 @@ def command(
     if as_json:
         print(json.dumps({"format": 1, "ok": is_ready, "checks": checks}, indent=2))
     else:
-        print("\nThe labs can run." if is_ready else "\nMend each FAULT, then run this again.")
+        print("\nThe labs can run." if is_ready else "\nFix each FAULT, then run this again.")
     raise typer.Exit(0 if is_ready else 1)

@@ -30,15 +30,21 @@ def command(
     out: Annotated[Path, typer.Option(help="The folder for the reports. Reuse it to resume.")],
     paths: Annotated[list[Path] | None, typer.Argument(help="Notebooks, folders or zips.")] = None,
     course: Annotated[
-        Path | None, typer.Option(help="A course file: grade its whole term.")
+        Path | None, typer.Option(help="Grade the whole term that this course file describes.")
     ] = None,
     jobs: Annotated[
-        int | None, typer.Option(min=1, help="Files graded at once.", show_default="the cores")
+        int | None,
+        typer.Option(min=1, help="How many files to grade in parallel.", show_default="the cores"),
     ] = None,
     seed: Annotated[
-        int | None, typer.Option(help="The same seed gives the same marks.", show_default="0")
+        int | None,
+        typer.Option(
+            help="Determines the test cases. The same seed gives the same marks.", show_default="0"
+        ),
     ] = None,
-    sandbox: Annotated[Sandbox, typer.Option(help="off drops only bubblewrap.")] = Sandbox.auto,
+    sandbox: Annotated[
+        Sandbox, typer.Option(help="off disables bubblewrap. The resource limits still apply.")
+    ] = Sandbox.auto,
     roster: Annotated[Path | None, typer.Option(help="The class list, as CSV.")] = None,
     canvas: Annotated[Path | None, typer.Option(help="A Canvas gradebook export to fill.")] = None,
     moodle: Annotated[Path | None, typer.Option(help="A Moodle grading worksheet to fill.")] = None,
@@ -82,7 +88,7 @@ def command(
         else:
             raise AgentlabError("Name the notebooks, folders or zips to grade, or use --course.")
     except KeyboardInterrupt:
-        typer.echo("Interrupted. Run the same command again to go on from here.", err=True)
+        typer.echo("Interrupted. Run the same command again to continue from here.", err=True)
         raise typer.Exit(EXIT_INTERRUPTED) from None
     typer.echo("\n".join(summary(report)))
 

@@ -16,10 +16,10 @@ USAGE = 'agentlab join ADDRESS CODE --name "Your name"'
 
 
 def command(
-    address: Annotated[str | None, typer.Argument(help="As on the projector.")] = None,
-    code: Annotated[str | None, typer.Argument(help="As on the projector.")] = None,
+    address: Annotated[str | None, typer.Argument(help="Copy it from the projector.")] = None,
+    code: Annotated[str | None, typer.Argument(help="Copy it from the projector.")] = None,
     name: Annotated[
-        str | None, typer.Option(help="What the instructor sees. Add your client, to be found.")
+        str | None, typer.Option(help="The name that the instructor sees. Add where you sit.")
     ] = None,
     earlier: Annotated[
         bool, typer.Option(help="Also send the status of the exercises that you tried before.")
@@ -27,15 +27,17 @@ def command(
     hand: Annotated[
         bool | None, typer.Option("--raise-hand/--lower-hand", help="Ask for help, or stop asking.")
     ] = None,
-    show: Annotated[bool, typer.Option("--show", help="Print all that is sent.")] = False,
+    show: Annotated[
+        bool, typer.Option("--show", help="Print everything that is sent to the board.")
+    ] = False,
     leave: Annotated[bool, typer.Option("--leave", help="Send nothing more.")] = False,
     workspace: Annotated[
         Path, typer.Option(metavar="DIR", help="Your workspace, if you are not in it.")
     ] = Path(),
 ) -> None:
-    """Join an instructor's board, which gets your name and verdicts, and never your code.
+    """Join an instructor's board, which receives your name and check results, but never your code.
 
-    With no arguments, send whatever waits and say how things stand.
+    With no arguments, send any queued results and show the status.
     """
     joining = (address, code, name) != (None, None, None)
     if joining + (hand is not None) + show + leave > 1:
@@ -46,7 +48,7 @@ def command(
             raise AgentlabError(f"Joining takes an address, a code and a name: {USAGE}")
         _say(client.join(address, code, name, earlier))
         client.sender.wait(10)
-        print("\nNotebooks that are open report from their next check.")
+        print("\nOpen notebooks will start reporting at their next check.")
         print("  Ask for help:      lab.raise_hand(), or agentlab join --raise-hand")
         print("  See what is sent:  agentlab join --show")
         print("  Stop:              agentlab join --leave")

@@ -8,7 +8,9 @@ from agentlab.cli._options import OwnLabs
 
 
 def command(
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with exercises.")] = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print JSON, including the exercises.")
+    ] = False,
     own_labs: OwnLabs = None,
 ) -> None:
     """List the labs."""

@@ -24,7 +24,7 @@ def command(
     lab_id, files = scaffold.add_lab(root, title)
     own.use(root)
     notebooks.generate(catalog.get_lab(lab_id))
-    print(f"Lab {lab_id} is ready to run. Make it yours by editing:")
+    print(f"Lab {lab_id} is ready to run. To write your own content, edit:")
     for path, holds in files.items():
         print(f"  {path}: {holds}")
     print("Then:")

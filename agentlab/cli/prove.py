@@ -13,7 +13,7 @@ def command(
     ] = None,
     own_labs: OwnLabs = None,
 ) -> None:
-    """For lab authors: prove that a lab runs, and that its checks tell right from wrong.
+    """For lab authors: verify that a lab runs, and that its checks pass only right answers.
 
     Exits 0 if every proof holds, and 1 if not.
     """

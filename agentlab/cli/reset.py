@@ -15,7 +15,7 @@ def command(
     ] = Path(),
     own_labs: OwnLabs = None,
 ) -> None:
-    """Restore a lab in your workspace. Your own version is kept beside it, in saved/."""
+    """Restore a lab in your workspace. Your own version is moved to saved/."""
     from agentlab.course import catalog, own
     from agentlab.session.workspace import require_workspace, restore
 

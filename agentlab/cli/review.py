@@ -78,7 +78,8 @@ def _review(
 
     if session_id is not None and build not in RESUMABLE:
         raise AgentlabError(
-            f"The {build} build saves nothing to resume. With --session, use graph or langgraph."
+            f"The {build} build does not save its progress, so it cannot resume. With --session, "
+            "use graph or langgraph."
         )
     contract, policy = load_contract(path), load_policy(policy_path)
     real, mock = real_model(), Mock(ROLES)

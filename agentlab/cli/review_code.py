@@ -16,7 +16,7 @@ def command(
         list[Path], typer.Argument(metavar="PATH...", help="Python files, or folders of them.")
     ],
     framework: Annotated[
-        Framework, typer.Option(case_sensitive=False, help="What the agents run on.")
+        Framework, typer.Option(case_sensitive=False, help="The framework that runs the agents.")
     ] = Framework.CREWAI,
     out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write the results.")] = Path(
         "review_results.json"
@@ -28,7 +28,7 @@ def command(
         ),
     ] = "",
 ) -> None:
-    """Review Python code with security, performance and style experts. It is never run.
+    """Review Python code with security, performance and style experts. The code is never run.
 
     Exits with 0 if the review is complete, whatever it found, and 1 if part of it is missing.
     """

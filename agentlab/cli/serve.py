@@ -13,27 +13,33 @@ if TYPE_CHECKING:
 
 
 def command(
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="Use 0 for any free port.")] = 8000,
     latency: Annotated[
-        bool, typer.Option(help="Really wait for each reply's simulated latency.")
+        bool, typer.Option(help="Wait in real time for each reply's simulated latency.")
     ] = False,
     own_labs: OwnLabs = None,
     alias: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=MODEL", help="Let a model answer to NAME too. Repeatable."),
+        typer.Option(
+            metavar="NAME=MODEL", help="Let clients call a model by NAME too. Repeatable."
+        ),
     ] = None,
     fault: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="NAME:OPTION=VALUE,...", help="Such as rate_limited:first=2. Repeatable."
+            metavar="NAME:OPTION=VALUE,...",
+            help="Add a fault, such as rate_limited:first=2. Repeatable.",
         ),
     ] = None,
     record: Annotated[
         Path | None,
-        typer.Option(metavar="TAPE", help="Relay to AGENTLAB_MODEL, and save each exchange."),
+        typer.Option(
+            metavar="TAPE",
+            help="Forward requests to AGENTLAB_MODEL, and save each exchange on this tape.",
+        ),
     ] = None,
     replay: Annotated[
-        Path | None, typer.Option(metavar="TAPE", help="Answer from this tape alone.")
+        Path | None, typer.Option(metavar="TAPE", help="Answer only from this tape (a recording).")
     ] = None,
 ) -> None:
     """Serve the mock models on this machine, for any OpenAI or Anthropic client, with no key."""
@@ -54,7 +60,7 @@ def command(
             "Choose another with --port, or any free one with --port 0."
         ) from None
     with server, contextlib.suppress(KeyboardInterrupt):
-        print(f"Serving {what} at {server.url}/v1 (any key will do). Ctrl+C stops it.")
+        print(f"Serving {what} at {server.url}/v1 (any API key works). Ctrl+C stops it.")
         print(details, flush=True)
         server.serve_forever()
 

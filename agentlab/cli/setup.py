@@ -32,7 +32,8 @@ class Action(StrEnum):
 def command(
     name: Annotated[str | None, typer.Argument(help="A server. Leave it out to list them.")] = None,
     action: Annotated[
-        Action, typer.Argument(case_sensitive=False, help="start installs first, if need be.")
+        Action,
+        typer.Argument(case_sensitive=False, help="start also installs the server, if needed."),
     ] = Action.START,
     yes: Annotated[
         bool, typer.Option("--yes", "-y", help="Install or remove without asking.")
@@ -60,7 +61,7 @@ def command(
     try:
         _act(server, action, yes)
     except KeyboardInterrupt:
-        print("\nInterrupted. Run the same command again to go on from here.", file=sys.stderr)
+        print("\nInterrupted. Run the same command again to continue from here.", file=sys.stderr)
         raise typer.Exit(EXIT_INTERRUPTED) from None
     site = Site(server.name)
     print(_status(server, site))
@@ -133,7 +134,7 @@ def _confirm(question: str, yes: bool) -> None:
         print()
         agreed = False
     if not agreed:
-        raise AgentlabError("Nothing was changed. To go ahead, answer y or add --yes.")
+        raise AgentlabError("Nothing was changed. To continue, answer y or add --yes.")
 
 
 @contextlib.contextmanager

@@ -21,18 +21,22 @@ def command(
     ] = None,
     out: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="For tickets, pages, the archive and the saved state."),
+        typer.Option(
+            metavar="DIR", help="The folder for tickets, pages, the archive and the saved state."
+        ),
     ] = None,
-    logs: Annotated[Path | None, _file("Log lines, to find causes in.")] = None,
-    metrics: Annotated[Path | None, _file("Readings, one a line.")] = None,
-    history: Annotated[Path | None, _file("Past incidents, one a line.")] = None,
-    truth: Annotated[Path | None, _file("A CSV of id and expected, to score the run.")] = None,
+    logs: Annotated[Path | None, _file("Logs to search for root causes.")] = None,
+    metrics: Annotated[Path | None, _file("Metric readings, one per line.")] = None,
+    history: Annotated[Path | None, _file("Past incidents, one per line.")] = None,
+    truth: Annotated[
+        Path | None, _file("A CSV file with the columns id and expected, to score the run.")
+    ] = None,
     json: Annotated[bool, typer.Option("--json", help="Print the results as JSON.")] = False,
     examples: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write a simulated day of alerts here.")
     ] = None,
 ) -> None:
-    """Page, ticket or archive each alert, and look for the cause of each incident."""
+    """For each alert, page someone, open a ticket or archive it. Look for each incident's cause."""
     if examples is not None and not alerts:
         from agentlab.course.lab32.parts.day import generate_day
 
@@ -94,7 +98,8 @@ def _triage(
         if failures:
             last = classifier.last_error or analyst.last_error
             intake.notes.append(
-                f"Model calls that failed: {failures}. None archived an alert. {last}"
+                f"Model calls that failed: {failures}. No alert was archived because of a "
+                f"failure. {last}"
             )
         report = summarise(handled, classifier.meter.total + analyst.meter.total, expected)
         report |= {"model_failures": failures, "model": classifier.name, "simulated": not real}

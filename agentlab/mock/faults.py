@@ -64,7 +64,7 @@ def fault(
 ) -> Fault:
     """Make a fault of your own. A transient one rolls again when a request is retried."""
     if not 0 <= rate <= 1 or (first or 0) < 0:
-        raise ValueError(f"{name}: rate is from 0 to 1, and first is 0 or more.")
+        raise ValueError(f"{name}: rate must be from 0 to 1, and first must be 0 or more.")
 
     def wrap(role: Role) -> Role:
         calls = itertools.count()
@@ -114,7 +114,7 @@ def slow(seconds: float = 30.0, **how_often: Unpack[HowOften]) -> Fault:
 def drops_stream(after: float = 0.5, **how_often: Unpack[HowOften]) -> Fault:
     """A stream breaks off `after` this share of its text. A reply that is not streamed is whole."""
     if not 0 <= after <= 1:
-        raise ValueError("drops_stream: after is from 0 to 1.")
+        raise ValueError("drops_stream: after must be from 0 to 1.")
 
     def strike(role: Role, request: Request) -> Answer:
         return replace(play(role, request), dropped_after=after)

@@ -39,7 +39,9 @@ class Gate:
             if self.when and not self.when(request):
                 return play(role, request)
             if asyncio._get_running_loop():
-                raise RuntimeError("A gate would block this event loop: read mock.peak_in_flight.")
+                raise RuntimeError(
+                    "A gate would block this event loop. Read mock.peak_in_flight instead."
+                )
             self._count(+1)
             try:
                 self._open.wait(0 if self.met else self.seconds)
@@ -59,5 +61,5 @@ class Gate:
 def meets(n: int, seconds: float = 5.0, when: Callable[[Request], bool] | None = None) -> Gate:
     """Hold calls until `n` are in flight. With `when`, only the requests it picks are counted."""
     if n < 1 or seconds < 0:
-        raise ValueError("meets: n is 1 or more, and seconds is 0 or more.")
+        raise ValueError("meets: n must be 1 or more, and seconds must be 0 or more.")
     return Gate(n, seconds, when)

@@ -61,7 +61,9 @@ def rules(table: Mapping[str, Turn | Role], otherwise: Turn | Role | None = None
     try:
         known = [(re.compile(words, re.IGNORECASE), _role(turn)) for words, turn in table.items()]
     except re.error as error:
-        raise ValueError(f"rules: {error.pattern!r} is no regular expression: {error}.") from None
+        raise ValueError(
+            f"rules: {error.pattern!r} is not a valid regular expression: {error}."
+        ) from None
     fallback = None if otherwise is None else _role(otherwise)
 
     def role(request: Request) -> Answer:

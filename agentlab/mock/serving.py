@@ -73,7 +73,9 @@ class Host:
     def _offer_at(self, path: str) -> Offer:
         with self._lock:
             if (served := self._served.get(path)) is None:
-                message = "No model is served at this address, or no longer. Make a new endpoint."
+                message = (
+                    "No model is served at this address. It may have expired. Make a new endpoint."
+                )
                 raise ModelError(message, 404, "unknown_url")
             self._recent.put(path, served)
         if isinstance(served, Model):

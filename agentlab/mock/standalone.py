@@ -75,7 +75,7 @@ def _option(text: str) -> tuple[str, Any]:
     with suppress(ValueError, TypeError):
         if 0 <= (number := json.loads(value)) < math.inf:
             return key, number
-    raise ValueError(f"{key} needs a number from 0 up.")
+    raise ValueError(f"{key} needs a number that is 0 or more.")
 
 
 def _server(offer: Offer, port: int, forget: Callable[[], None]) -> Server:

@@ -152,7 +152,7 @@ class OpenAIModel(JsonModel):
         with self._lock:
             if OpenAIModel.spent + dollars > cap:
                 raise ModelError(
-                    f"This call could pass the spending cap of ${cap:g} (${self.spent:.4f} is "
+                    f"This call could exceed the spending cap of ${cap:g} (${self.spent:.4f} is "
                     "spent). Raise AGENTLAB_MAX_DOLLARS, or unset AGENTLAB_MODEL.",
                     code="spending_cap",
                 )
@@ -186,4 +186,6 @@ def number(setting: str, default: float) -> float:
     with suppress(ValueError):
         if 0 <= (value := float(os.getenv(setting) or default)) < 1e9:
             return value
-    raise AgentlabError(f"{setting} is not a number from 0 up. Set it like this: {default or 8000}")
+    raise AgentlabError(
+        f"{setting} must be a number that is 0 or more. Set it like this: {default or 8000}"
+    )

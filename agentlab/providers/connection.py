@@ -31,7 +31,9 @@ class Connection:
         import httpx
 
         if not (key.isascii() and key.isprintable()):
-            raise AgentlabError("AGENTLAB_API_KEY has a character that no key has. Paste it again.")
+            raise AgentlabError(
+                "AGENTLAB_API_KEY contains a character that is not valid in a key. Paste it again."
+            )
         try:
             address = urlsplit(url)
             if address.scheme not in ("http", "https") or not address.hostname or address.port == 0:
@@ -45,8 +47,8 @@ class Connection:
             )
         except (ValueError, ImportError, httpx.InvalidURL):
             raise AgentlabError(
-                "AGENTLAB_BASE_URL, or the proxy set for it, is unusable. "
-                f"It looks like {OPENAI_URL}."
+                "AGENTLAB_BASE_URL, or the proxy set for it, is unusable. A valid address looks "
+                f"like {OPENAI_URL}."
             ) from None
         self.where = f"{model} at {self._http.base_url.netloc.decode()}"
         self._key, self._if_unreachable = key, if_unreachable

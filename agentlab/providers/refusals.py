@@ -16,12 +16,13 @@ CAUSES = {
     "invalid_api_key": r"(?:invalid|incorrect|valid)[_ ]api[_ ]key|api[_ ]key[_ ](?:not |in)valid",
 }
 FIXES: dict[str | int, str] = {
-    "insufficient_quota": "The account has no credit. Add some, or unset AGENTLAB_MODEL.",
+    "insufficient_quota": "The account has no credit. Add credit, or unset AGENTLAB_MODEL.",
     "context_length_exceeded": "The conversation does not fit the model's context. "
     "Shorten it, or start a new one.",
     "invalid_api_key": "The key was refused. Check AGENTLAB_API_KEY.",
     403: "The key may not use this model. Check AGENTLAB_API_KEY and AGENTLAB_MODEL.",
-    404: "No such model there. Check AGENTLAB_MODEL, and that AGENTLAB_BASE_URL ends in /v1.",
+    404: "No such model at that address. Check AGENTLAB_MODEL, and that AGENTLAB_BASE_URL ends in "
+    "/v1.",
     408: "The provider took too long. Try again.",
     429: "Too many requests. Wait, then try again.",
 }
@@ -61,7 +62,11 @@ def refusal(where: str, status: int, data: Any, key: str, retry_after: str = "")
     cause = by_status or next(
         (c for c, words in CAUSES.items() if re.search(f"(?i){words}", clues)), None
     )
-    general = "The provider failed: try later." if status >= 500 else "Change what it objects to."
+    general = (
+        "The provider failed. Try again later."
+        if status >= 500
+        else "The provider rejected the request. Correct it and try again."
+    )
     fix = FIXES.get(cause or status, general)
     message = f"{where} answered {status}. {fix}" + (f" It said: {said}" if said else "")
     wait = re.match(r"\d{1,9}(\.\d+)?$", retry_after) or re.search(

@@ -24,8 +24,8 @@ def unprivileged() -> dict[str, Any]:
         nobody = pwd.getpwnam("nobody")
     except KeyError:
         raise AgentlabError(
-            "This server will not run as root, and there is no account called nobody to run it "
-            "as. Run this as an ordinary user."
+            "This server will not run as root, and there is no user account named `nobody` that "
+            "could run it. Run this as an ordinary user."
         ) from None
     return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
 

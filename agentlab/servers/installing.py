@@ -39,11 +39,11 @@ def claimed(server: Server) -> Iterator[Site]:
             yield Site(server.name)  # read again, now that nobody else is writing
     except filelock.Timeout:
         raise AgentlabError(
-            f"Another `agentlab setup {server.name}` is at work. Wait for it to finish."
+            f"Another `agentlab setup {server.name}` is running. Wait for it to finish."
         ) from None
     except OSError as error:
         raise AgentlabError(
-            f"Cannot use {error.filename or site.folder}: {error.strerror}. Put that right, or set "
+            f"Cannot use {error.filename or site.folder}: {error.strerror}. Fix that, or set "
             "AGENTLAB_SERVERS to a writable folder with space, then run this again."
         ) from None
 
@@ -73,7 +73,8 @@ def check(server: Server, site: Site) -> None:
     if free_mb < server.disk_mb and free_mb < (needed := server.disk_mb - size_mb(site)):
         raise AgentlabError(
             f"{server.name} needs {needed:,} MB in {site.folder}, and {free_mb:,} MB are free. "
-            "Make room, or set AGENTLAB_SERVERS to a folder on another disk, then run this again."
+            "Free some space, or set AGENTLAB_SERVERS to a folder on another disk, then run this "
+            "again."
         )
 
 
@@ -97,8 +98,8 @@ def install(server: Server, site: Site, progress: Progress = contextlib.nullcont
                 step.run(site)
             except StepFailed as failure:
                 raise AgentlabError(
-                    f"{failure}\n{_advice(str(failure))} Then run `agentlab setup "
-                    f"{server.name}` again: it goes on from this step."
+                    f"{failure}\n{_advice(str(failure))} Then run `agentlab setup {server.name}` "
+                    "again: it continues from this step."
                 ) from None
         site.state.steps_done.append(step.title)
         site.save()
@@ -137,7 +138,7 @@ def _lock(site: Site) -> filelock.BaseFileLock:
 
 def _advice(failure: str) -> str:
     if NO_SPACE.search(failure):
-        return "The disk is full. Make room."
+        return "The disk is full. Free some space."
     if NO_NETWORK.search(failure):
         return "A download seems to have failed. Check your connection and any proxy."
-    return "Put right what it names."
+    return "Fix the problem that the output describes."

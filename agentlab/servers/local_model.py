@@ -162,17 +162,17 @@ def _ask(site: Site, action: str, **body: Any) -> Any:
     except (httpx.HTTPError, json.JSONDecodeError) as error:
         cause = repr(error)
     raise AgentlabError(
-        f"Ollama cannot load the model: {cause[:500]}\nIts log is {log}. If memory is short, set "
-        "LLAMA_ARG_CTX_SIZE to 4096. Otherwise choose another model with --model."
+        f"Ollama cannot load the model: {cause[:500]}\nIts log is {log}. If there is not enough "
+        "memory, set LLAMA_ARG_CTX_SIZE to 4096. Otherwise choose another model with --model."
     )
 
 
 def _usage() -> str:
     setting = "$env:AGENTLAB_MODEL = '{}'" if os.name == "nt" else "export AGENTLAB_MODEL={}"
     return (
-        "It has no password: any user of this machine can call it, and change its models.\n"
-        "For the labs' demonstrations to use it (checks keep the mock), run:\n"
-        f"  {setting.format(LOCAL_MODEL)}\n  agentlab start"
+        "It has no password: any user of this machine can call it, and change its models.\nFor "
+        "the labs' demonstrations to use it (checks still use the mock), run:\n  "
+        f"{setting.format(LOCAL_MODEL)}\n  agentlab start"
     )
 
 

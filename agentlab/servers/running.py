@@ -82,8 +82,8 @@ def _launch(service: Service, site: Site) -> None:
             what = "stopped while starting" if ended else f"did not answer in {START_SECONDS} s"
             printed = last_lines(log.read_text(encoding="utf-8", errors="replace"))
             raise AgentlabError(
-                f"{service.name} {what}:\n{printed}\nIts log is {log}. Put right what it names, "
-                f"then run `agentlab setup {site.folder.name}` again."
+                f"{service.name} {what}:\n{printed}\nIts log is {log}. Fix the problem that the "
+                f"log describes, then run `agentlab setup {site.folder.name}` again."
             )
         time.sleep(0.2)
     service.prepare(site)

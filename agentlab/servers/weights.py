@@ -54,7 +54,7 @@ def resolve(wanted: str) -> Weights:
     facts = path.stat()
     return Weights(
         files=[str(path)],
-        licence="whatever came with your file",
+        licence="the licence that came with your file",
         file_mb=round(facts.st_size / 10**6),
         saved=time.strftime("(saved %Y-%m-%d %H:%M:%S UTC)", time.gmtime(facts.st_mtime)),
     )

@@ -36,7 +36,8 @@ def set_aside(path: Path, reason: str) -> Path:
         if (part := Path(f"{path}{suffix}")).exists():
             part.rename(f"{kept}{suffix}")
     print(
-        f"{path} is damaged ({reason}). Kept it as {kept.name}; starting afresh.", file=sys.stderr
+        f"{path} is damaged ({reason}). Kept it as {kept.name}, and started a new file.",
+        file=sys.stderr,
     )
     return kept
 

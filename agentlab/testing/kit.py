@@ -19,8 +19,8 @@ from agentlab.testing.tapes import Recorder, Replay, no_model_to_record
 NAME = "mock"
 LONGEST_SHOWN = 2000  # characters of one message in a report
 NO_REQUEST = (
-    "No request reached the mock. If the agent ran, its client has an address of its own, or was "
-    "made before the mock's settings were in place: see `agentlab.testing.redirected`."
+    "No request reached the mock. If the agent ran, its client has a hard-coded base URL, or was "
+    "created before the mock's settings were in place: see `agentlab.testing.redirected`."
 )
 
 

@@ -49,7 +49,7 @@ def read(path: Path) -> tuple[list[Json], bool]:
                 )
                 return entries[1:], True
             line = getattr(error, "lineno", text.count("\n", 0, position) + 1)
-            why = "this exchange lacks a part, or has a wrong one" if is_json else "it is not JSON"
+            why = "this exchange has a missing or invalid field" if is_json else "it is not JSON"
             raise AgentlabError(
                 f"The tape {path} is damaged at line {line}: {why}. {AGAIN}"
             ) from None
@@ -71,7 +71,7 @@ def append(path: Path, entry: Json) -> None:
             os.fsync(file.fileno())
     except OSError as error:
         raise AgentlabError(
-            f"Cannot add to the tape {path}: {error.strerror}. It keeps what it had."
+            f"Cannot add to the tape {path}: {error.strerror}. Its earlier exchanges are kept."
         ) from None
 
 

@@ -73,7 +73,7 @@ def test_an_instructor_runs_a_room(tmp_path):
         page.get_by_label("Lab", exact=True).select_option("03")
         expect(page.locator("#title")).to_contain_text("Lab 03")
         expect(page.locator("#held")).to_contain_text("question 2 of lab 00")
-        page.locator("#held").get_by_role("button", name="Take down").click()
+        page.locator("#held").get_by_role("button", name="Stop projecting").click()
         expect(page.locator("#held")).to_be_hidden()
 
         assert errors == []

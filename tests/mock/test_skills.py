@@ -242,7 +242,7 @@ def requiring(schema):
         (requiring({"type": "string", "pattern": "^Z{4}$"}), "fits the schema"),
         (requiring({"$ref": "#"}), "without end"),
         (requiring({"$ref": "other.json"}), "not inside it"),
-        ({"$ref": "#"}, "circle"),
+        ({"$ref": "#"}, "circular"),
         ({"properties": 3}, "invalid"),
     ],
 )

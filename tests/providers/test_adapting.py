@@ -209,11 +209,11 @@ FAILED = {"message": {"content": ""}, "finish_reason": "error"}
         (refused("Oops: prompt is too long, see max_tokens"), "Shorten", False),
         ((429, [refused("Oops: quota. Please retry in 7.5s.")[1]]), "Wait", True),
         (refused("Oops", status=200, code=429), "Wait", True),
-        ((200, {"choices": [FAILED | {"error": {"message": "Oops"}}]}), "try later", True),
+        ((200, {"choices": [FAILED | {"error": {"message": "Oops"}}]}), "Try again later", True),
         ((200, [{"choices": [{"delta": {"content": "A"}}]}, {"error": "Oops"}]), "later", True),
         ((404, {"error": "Oops"}), "AGENTLAB_MODEL", False),
-        ((422, {"detail": [{"msg": "Oops"}]}), "objects to", False),
-        ((502, "<html>Oops</html>"), "try later", True),
+        ((422, {"detail": [{"msg": "Oops"}]}), "rejected the request", False),
+        ((502, "<html>Oops</html>"), "Try again later", True),
     ],
 )
 def test_an_error_keeps_its_message_and_gets_the_right_advice(

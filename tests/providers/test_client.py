@@ -77,7 +77,7 @@ def test_a_call_is_sent_with_the_key_and_priced(provider):
         (402, 402, "no credit", False),
         (404, "model_not_found", "Check AGENTLAB_MODEL", False),
         (429, None, "Wait", True),
-        (500, None, "try later", True),
+        (500, None, "Try again later", True),
     ],
 )
 def test_a_refusal_names_the_fix_and_never_the_key(provider, status, code, fix, is_transient):

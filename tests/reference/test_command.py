@@ -136,7 +136,7 @@ def test_a_refusing_model_then_ctrl_c_then_a_no_at_the_terminal(staging):
     failed = staging.run(*SESSION)
     assert (failed.returncode, failed.stdout) == (2, "")
     assert "no credit" in failed.stderr
-    assert "To carry on: agentlab review" in failed.stderr
+    assert "To continue: agentlab review" in failed.stderr
     assert "Traceback" not in failed.stderr
 
     staging.cues = {("critic", 2): lambda: staging.coordinator.send_signal(signal.SIGINT)}

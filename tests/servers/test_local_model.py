@@ -173,7 +173,7 @@ def test_a_model_that_cannot_chat_or_load_leaves_nothing_running(setup, tmp_path
 
 @posix_only
 def test_a_model_is_fetched_from_the_hub_and_a_failure_can_be_taken_up_again(setup):
-    assert "it goes on from this step" in setup("--model", "acme/many-GGUF/b.gguf", "--yes")
+    assert "it continues from this step" in setup("--model", "acme/many-GGUF/b.gguf", "--yes")
     assert "is running" in setup("--model", "acme/one-GGUF", "--yes")
     assert "acme/one-GGUF/one-Q8_0.gguf" in real_model().ask("Hi")
 

@@ -184,7 +184,7 @@ def test_stop_spares_a_process_that_inherited_the_id(setup):
 
 def test_two_commands_do_not_work_at_once(setup):
     with installing.claimed(TOY):
-        assert "Another `agentlab setup toy` is at work" in setup("--yes")
+        assert "Another `agentlab setup toy` is running" in setup("--yes")
 
 
 def test_a_damaged_lock_file_does_no_harm(setup, home):

@@ -155,7 +155,7 @@ def test_zero_bytes_end_a_record_that_a_crash_cut():
     one, two, three = map(json.dumps, ALERTS)
     intake = read("\0" * 99 + f"{one}\n{two[:20]}" + "\0" * 99 + three)
     assert (names(intake), lines(intake)) == (["A", "C"], [2])
-    assert "zero bytes" in intake.notes[0]
+    assert "null bytes" in intake.notes[0]
 
 
 def test_a_date_and_a_time_in_two_columns():

@@ -132,7 +132,7 @@ def test_the_ninety_minute_track(instructor, arrive, browser, tmp_path):
     # The board is killed. Work goes on, and Cy wrecks a notebook.
     expect(desk.get_by_role("alert")).to_contain_text("not answering")
     solve(ada, "04")
-    assert "real hand" in bo.type("lab.raise_hand()")
+    assert "hand in the room" in bo.type("lab.raise_hand()")
     cy.close()
     wreck = cy.path.read_bytes()[:2000]
     cy.path.write_bytes(wreck)

@@ -277,7 +277,7 @@ def test_a_learner_installs_the_course_the_model_and_own_labs(index, stick, tmp_
 
 def test_the_installer_refuses_a_damaged_copy_and_anothers_folder(index, stick, tmp_path):
     bundle(stick)
-    assert "left alone" in run(stick / "install.py", tmp_path).stderr
+    assert "not changed" in run(stick / "install.py", tmp_path).stderr
     (stick / "wheels/plain-1.0-py3-none-any.whl").write_bytes(b"half")
     (stick / "wheels/optional-1.0-py3-none-any.whl").unlink()
     done = run(stick / "install.py", tmp_path / "home")

@@ -106,7 +106,7 @@ def test_a_registered_kernel_of_this_environment_needs_no_note(findings, registe
     ("reply", "cause", "fix"),
     [
         ((401, {"error": {"message": f"Bad key {KEY}"}}), "key was refused", "AGENTLAB_API_KEY"),
-        ((429, {"error": {"code": "insufficient_quota"}}), "no credit", "Add some"),
+        ((429, {"error": {"code": "insufficient_quota"}}), "no credit", "Add credit"),
         (None, "No answer", "AGENTLAB_TIMEOUT"),
         (completion(""), "no text", "another model"),
         ((200, "a web page"), "not OpenAI's JSON", "AGENTLAB_BASE_URL"),
@@ -169,4 +169,6 @@ def test_lost_notebooks_or_pages_are_faults(findings, monkeypatch, tmp_path):
 def test_a_check_that_crashes_is_a_fault_and_the_rest_still_run(findings, monkeypatch):
     monkeypatch.setitem(sys.modules, "jupyterlab.commands", None)
     assert [fault.level for fault in findings("jupyterlab")] == ["fault"]
-    assert findings("model") == [Finding("ok", "The mock model: no key, no network.")]
+    assert findings("model") == [
+        Finding("ok", "The labs use the mock model, which needs no key and no network.")
+    ]

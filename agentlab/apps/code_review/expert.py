@@ -39,15 +39,16 @@ class Expert:
     async def _review(self, source: Source, found: list[Finding]) -> None:
         if size(source) > LONGEST_EXCERPT:
             raise AgentlabError(
-                f"The statement that ends at line {len(source.lines)} is over "
-                f"{LONGEST_EXCERPT:,} characters. Break it up."
+                f"The statement that ends at line {len(source.lines)} is over {LONGEST_EXCERPT:,} "
+                "characters. Split it into smaller statements."
             )
         if await self._consult(source, found):
             return
         halves = split(source, max(size(source) // 2, SHORTEST_EXCERPT))
         if len(halves) < 2 or any(size(half) > 0.9 * size(source) for half in halves):
             raise AgentlabError(
-                f"More findings than fit in {MOST_REPLIES} replies. Fix these, and run again."
+                f"There are more findings than fit in {MOST_REPLIES} replies. Fix these, and run "
+                "again."
             )
         for half in halves:
             await self._review(half, found)

@@ -39,7 +39,9 @@ async def ask_crewai(
         try:
             return str(getattr(Crew(agents=[agent], tasks=[task]).kickoff(), "raw", ""))
         except SystemExit:  # how CrewAI reports a full context
-            raise ModelError("The prompt is too long for the model. Use a larger one.") from None
+            raise ModelError(
+                "The prompt is too long for the model. Use a model with a larger context window."
+            ) from None
 
     return await asyncio.to_thread(kickoff)
 

@@ -22,7 +22,7 @@ def check_destination(path: Path) -> None:
         raise AgentlabError(f"{path} exists, and is not a review. Give --out another name.")
     nearest = next(place for place in (path, *path.absolute().parents) if place.exists())
     if not os.access(nearest, os.W_OK) or (nearest != path and not nearest.is_dir()):
-        raise AgentlabError(f"Cannot write {path}. Give --out a place where you can.")
+        raise AgentlabError(f"Cannot write {path}. Give --out a path in a writable folder.")
 
 
 def write_results(review: Review, path: Path, model: Model) -> None:

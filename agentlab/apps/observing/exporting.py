@@ -55,7 +55,9 @@ def langfuse_server() -> str | None:
     """The server that Langfuse's own settings name, if both of its keys are set."""
     missing = [key for key in KEYS if not os.environ.get(key)]
     if len(missing) == 1:
-        raise AgentlabError(f"Langfuse needs two keys. Set {missing[0]} too, or unset the other.")
+        raise AgentlabError(
+            f"Langfuse needs two keys. Set {missing[0]} too, or unset the other key."
+        )
     named = os.environ.get("LANGFUSE_BASE_URL") or os.environ.get("LANGFUSE_HOST")
     return None if missing else named or "https://cloud.langfuse.com"
 

@@ -33,9 +33,9 @@ def review_at_terminal(
             if stage.question and (answer := yes or _ask()) is not None:
                 stage = coordinator.advance({stage.question: answer})
     except AgentlabError as error:
-        raise AgentlabError(f"{error}\nFinished steps are saved. To carry on: {again}") from None
+        raise AgentlabError(f"{error}\nFinished steps are saved. To continue: {again}") from None
     except KeyboardInterrupt:
-        _say(f"\nInterrupted. Finished steps are saved. To carry on: {again}")
+        _say(f"\nInterrupted. Finished steps are saved. To continue: {again}")
         return INTERRUPTED
     if spans := read_spans(trace_file(session)):
         size = f"{len(spans)} spans from {len({span.service for span in spans})} processes"
@@ -44,7 +44,7 @@ def review_at_terminal(
         _say(f"Not filed yet: the approval is waiting. To give it: {again} --yes")
         return WAITING
     if stage.filing is None:
-        _say("Declined, so nothing was filed. To review it afresh, give a new --session.")
+        _say("Declined, so nothing was filed. To review the contract again, give a new --session.")
         return DECLINED
     _say(f"Filed as number {stage.filing} in {session.checkpoints.with_name(REGISTER)}")
     return FILED

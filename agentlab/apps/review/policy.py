@@ -57,6 +57,6 @@ def load_policy(path: Path | str | None = None) -> Policy:
         if not area or not isinstance(requirement, str) or not requirement.strip():
             raise mistake(f"{key!r} needs a name and a sentence in quotes, as in {EXAMPLE}", key)
         if area.casefold() in map(str.casefold, policy):
-            raise mistake(f"{area!r} is named twice. Join the two requirements.", key)
+            raise mistake(f"{area!r} is named twice. Combine the two requirements into one.", key)
         policy[area] = " ".join(requirement.split())
     return policy

@@ -34,8 +34,8 @@ def open_session(folder: Path, session_id: str, inputs: Mapping[str, object]) ->
         database.executemany("INSERT OR IGNORE INTO inputs VALUES (?, ?, ?)", rows)
     if changed := [name for name in digests if saved.get(name, digests[name]) != digests[name]]:
         raise AgentlabError(
-            f"The {' and the '.join(changed)} changed after session {session_id!r} began. "
-            "Go back to what it began with, or give a new --session."
+            f"The {' and the '.join(changed)} changed after session {session_id!r} began. Use the "
+            "same inputs as before, or give a new --session."
         )
     # The digest keeps apart ids that a file system would confuse, such as "a" and "A".
     stem = re.sub(r"[^A-Za-z0-9]+", "-", session_id)[:40]

@@ -101,7 +101,7 @@ class TriageAgent:
             notes.append(f"The analyst failed. {error}")
         diagnosis = self.steps.check_cause(claimed, evidence)
         if claimed.cause and not diagnosis.cause:
-            notes.append("The analyst's cause was dropped: the evidence does not bear it out.")
+            notes.append("The analyst's cause was dropped: the evidence does not support it.")
         self.ledger.diagnose(ticket, diagnosis, notes)
         self.tell(Bulletin("cause", ticket, diagnosis.cause or "Not known."))
         self.tell(Bulletin("guide", ticket, " ".join(diagnosis.guide)))

@@ -26,7 +26,9 @@ class Intake:
 
     def add(self, text: str, file: str) -> None:
         if "\0" in text:
-            self.notes.append(f"{file} holds zero bytes, as after a crash. Alerts may be missing.")
+            self.notes.append(
+                f"{file} contains null bytes, which a crash can leave. Alerts may be missing."
+            )
             text = ZEROS_IN_A_LINE.sub("\n", text).replace("\0", "")
         copies: Counter[str] = Counter()
         rejected, odd_times = list[Unreadable](), []

@@ -108,7 +108,9 @@ def csv_records(text: str, is_known: Callable[[str], bool]) -> list[RawRecord] |
             records.append(RawRecord(index + 1, None, "A quotation mark is not closed."))
             used = 1
         elif len(cells) == 1 and cells[0] and len(header) > 2:
-            records.append(RawRecord(index + 1, None, f"It has 1 cell of {len(header)}."))
+            records.append(
+                RawRecord(index + 1, None, f"It has 1 cell, but the header has {len(header)}.")
+            )
         elif any(cells) and cells != header:
             fields = {name: cell for name, cell in zip(header, cells, strict=False) if name}
             if extra := " ".join(cells[len(header) :]).strip():

@@ -26,7 +26,7 @@ def read_truth(path: Path) -> dict[str, str]:
         cells = {plain(name): cell for name, cell in (row.value or {}).items()}
         if not cells.get("id") or cells.get("expected", "").lower() not in DECISIONS:
             raise AgentlabError(
-                f"{path}, line {row.line}: give an id, and as expected one of "
+                f"{path}, line {row.line}: give an id, and set expected to one of "
                 f"{', '.join(DECISIONS)}."
             )
         truth[cells["id"]] = cells["expected"].lower()
@@ -76,7 +76,7 @@ def as_text(report: Mapping[str, Any]) -> str:
         ).format_map(report["quality"])
     return (
         "Alerts:   {read} read ({seen_before} seen before): {paged} paged, {ticketed} ticketed, "
-        "{archived} archived\nTickets:  {tickets}\nAccuracy: {0}\n"
-        "Latency:  {mean_seconds:.1f} s an alert, {slowest_seconds:.1f} s at worst{1}\n"
-        "Cost:     ${dollars:.4f} for {model_calls} calls to {2}{1}"
+        "{archived} archived\nTickets:  {tickets}\nAccuracy: {0}\nLatency:  {mean_seconds:.1f} s "
+        "per alert, {slowest_seconds:.1f} s at worst{1}\nCost:     ${dollars:.4f} for "
+        "{model_calls} calls to {2}{1}"
     ).format(quality, label, "the mock" if report["simulated"] else report["model"], **report)

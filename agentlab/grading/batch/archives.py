@@ -45,7 +45,9 @@ def allowances_within(outer: Sequence[Allowance]) -> list[Allowance]:
 
 def open_zip(stream: IO[bytes], depth: int) -> zipfile.ZipFile:
     if depth > MAX_DEPTH:
-        raise Refused(f"is past the limit of {MAX_DEPTH} zips inside each other. Zip it once.")
+        raise Refused(
+            f"exceeds the limit of {MAX_DEPTH} nested zips. Put the files in a single zip."
+        )
     try:
         if _index_size(stream) > MAX_INDEX_BYTES:
             raise Refused("lists far too many files. Zip only the notebooks.")
@@ -55,7 +57,9 @@ def open_zip(stream: IO[bytes], depth: int) -> zipfile.ZipFile:
     for member in archive.infolist():
         name = member_name(member)
         if (re.match(r"/|[A-Za-z]:/", name) and name != "/") or ".." in name.split("/"):
-            raise Refused(f"has a path that leaves it ({name[:80]}). Zip the files again.")
+            raise Refused(
+                f"has a path that points outside the zip ({name[:80]}). Zip the files again."
+            )
     return archive
 
 
@@ -69,7 +73,7 @@ def charge(members: Sequence[zipfile.ZipInfo], allowances: Sequence[Allowance]) 
             limit = f"{allowance.max_bytes // MB:,} MB unpacked"
         else:
             continue
-        raise Refused(f"goes past the limit of {limit}. Split it, or zip only the notebooks.")
+        raise Refused(f"exceeds the limit of {limit}. Split it, or zip only the notebooks.")
     for allowance in allowances:
         allowance.files += len(members)
         allowance.size += size
@@ -80,7 +84,9 @@ def open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
         raise Refused("is encrypted. Zip it again without a password.")
     # zipfile puts no bound on the memory that one read of the other methods can take.
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise Refused("is packed by an unusual method. Zip it again with the default, Deflate.")
+        raise Refused(
+            "uses an unsupported compression method. Zip it again with the default, Deflate."
+        )
     return archive.open(member)
 
 

@@ -148,7 +148,9 @@ class _Search:
         if os.path.isfile(path):  # noqa: PTH113 (pathlib's raises where access is denied)
             yield from self._file(file, lambda: path.open("rb"), path.stat().st_size, [])
         else:
-            yield self._refusal(file, "is a link or cannot be opened. Put the files in its place.")
+            yield self._refusal(
+                file, "is a link or cannot be opened. Replace it with the files themselves."
+            )
 
     def _file(
         self, file: str, opener: Callable[[], IO[bytes]], size: int, within: list[Allowance]

@@ -35,7 +35,7 @@ class EarlierRun:
         if self.about.get("seed", about["seed"]) != about["seed"]:
             notices.append(
                 f"The seed changed from {self.about['seed']} to {about['seed']}, so answers are "
-                f"tried on other cases. For the earlier marks, use seed {self.about['seed']}."
+                f"tested on different cases. For the earlier marks, use seed {self.about['seed']}."
             )
         if self.about.get("checks", about["checks"]) != about["checks"]:
             notices.append(

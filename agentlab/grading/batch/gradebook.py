@@ -127,8 +127,8 @@ def _join_on_roster(learners: list[Learner], roster: Roster) -> tuple[list[Learn
         if not learner.person and options[learner]:
             in_doubt.update(options[learner])
             learner.concerns.append(
-                "The name is not enough to say who on the roster this is. "
-                "Give the roster the platform's ids, or name the folder by the learner's id."
+                "The name alone does not identify one person on the roster. Give the roster the "
+                "platform's ids, or name the folder by the learner's id."
             )
         elif not learner.person:
             learner.concerns.append("Not on the roster.")

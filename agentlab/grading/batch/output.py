@@ -36,7 +36,7 @@ def is_report(path: Path) -> bool:
 def refuse_to_replace(own_files: Iterable[Path], folder: Path) -> None:
     for path in own_files:
         if REPORT.fullmatch(path.name) and path.parent.resolve() == folder.resolve():
-            raise AgentlabError(f"A report would take the place of {path}. Rename that file.")
+            raise AgentlabError(f"A report would overwrite {path}. Rename that file.")
 
 
 class Output:
@@ -92,7 +92,7 @@ class Output:
     def _set_aside(self, path: Path) -> None:
         names = (path.with_name(f"{path.stem}.kept-{n}{path.suffix}") for n in itertools.count(1))
         kept = path.rename(next(name for name in names if not name.exists()))
-        self.notices.append(f"{path.name} was yours, or edited by you. It is kept as {kept.name}.")
+        self.notices.append(f"{path.name} was created or edited by you. It is kept as {kept.name}.")
 
 
 def _digest(path: Path) -> str:

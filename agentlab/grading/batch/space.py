@@ -12,7 +12,7 @@ class NoRoom(AgentlabError):
     def __init__(self, cause: str) -> None:
         super().__init__(
             f"Cannot use the temporary folder {tempfile.gettempdir()}: {cause}. The learners' "
-            "files are not at fault, and no mark was changed. Free some space there, or set "
+            "files did not cause this, and no mark was changed. Free some space there, or set "
             "TMPDIR to another folder, then run the same command again."
         )
 

@@ -49,8 +49,8 @@ class Uploads:
         for learner in learners:
             if learner not in placed and any(learner in marks for marks in columns.values()):
                 self.notices.append(
-                    f"{learner.name} matches no single row of the {platform} sheet. Check that "
-                    "the sheet is this assignment's, or enter the mark yourself."
+                    f"{learner.name} does not match exactly one row of the {platform} sheet. "
+                    "Check that the sheet is this assignment's, or enter the mark yourself."
                 )
         for column, marks in columns.items():
             for learner, mark in marks.items():
@@ -156,9 +156,10 @@ def _without_strays(book: Gradebook, labs: Sequence[Lab], notices: list[str]) ->
     for lab in strays:
         names = [learner.name for learner in book.learners if lab.id in learner.marks]
         notices.append(
-            f"Lab {lab.id} is left out of the upload as a stray: {count(len(names), 'learner')} "
-            f"attached it ({', '.join(names[:3])}{', ...' if names[3:] else ''}), and "
-            f"{worked[lab.id]} worked on it. To upload it, use --lab {lab.id}."
+            f"Lab {lab.id} is left out of the upload, since it was probably handed in by mistake: "
+            f"{count(len(names), 'learner')} attached it "
+            f"({', '.join(names[:3])}{', ...' if names[3:] else ''}), and {worked[lab.id]} worked "
+            f"on it. To upload it, use --lab {lab.id}."
         )
     return sorted((lab for lab in labs if lab not in strays), key=lambda lab: -worked[lab.id])
 

@@ -70,6 +70,6 @@ def _result_of(future: Future[Result]) -> Result:
         return Result.not_graded(str(error))
     except Exception as error:
         return Result.not_graded(
-            f"The grader failed ({type(error).__name__}: {error}), through no fault of this file. "
-            "Run the same command again."
+            f"The grader failed ({type(error).__name__}: {error}). This file did not cause the "
+            "failure. Run the same command again."
         )

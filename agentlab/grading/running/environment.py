@@ -46,8 +46,8 @@ def library_folders() -> list[Path]:
 class NoRoom(AgentlabError):
     def __init__(self, cause: str | None) -> None:
         super().__init__(
-            f"The grader cannot write in its temporary folder ({cause}). The notebook is not at "
-            "fault. Free some space, or set TMPDIR to another folder, then grade again."
+            f"The grader cannot write in its temporary folder ({cause}). The notebook did not "
+            "cause this. Free some space, or set TMPDIR to another folder, then grade again."
         )
 
 

@@ -21,12 +21,12 @@ from agentlab.grading.running.scoresheet import Scoresheet
 
 DISK_FULL = os.strerror(errno.ENOSPC)
 SANDBOXED = (
-    "Each notebook runs under limits in a bubblewrap sandbox, with no network, no home folder, "
-    "no other submission and no results in sight."
+    "Each notebook runs with resource limits in a bubblewrap sandbox. It cannot reach the "
+    "network, your home folder, other submissions or the results."
 )
 NOT_SANDBOXED = (
-    "Each notebook runs under limits in its own folder, without your variables, "
-    "but it can reach your files and the network, because {}."
+    "Each notebook runs with resource limits in its own folder, without your environment "
+    "variables, but it can reach your files and the network, because {}."
 )
 
 
@@ -89,8 +89,8 @@ class Grader:
             return Result.not_graded(str(error), lab_id)
         except Exception as error:
             return Result.not_graded(
-                f"The grader failed, through no fault of {name} ({type(error).__name__}: {error}). "
-                "Run `agentlab doctor`, then grade it again.",
+                f"The grader failed ({type(error).__name__}: {error}). {name} did not cause the "
+                "failure. Run `agentlab doctor`, then grade it again.",
                 lab_id,
             )
 

@@ -138,7 +138,7 @@ class NotebookRun:
                 try:
                     self._hear(event, kernel)
                 except (LookupError, TypeError, ValueError):
-                    self._blame("error", "garbled the kernel's messages")
+                    self._blame("error", "corrupted the kernel's messages")
             if time.monotonic() >= next_tick:
                 self._enforce_limits(kernel)
                 if self.clock.now > self.limits.notebook_seconds:
@@ -233,7 +233,9 @@ class NotebookRun:
                 self.check.exercise, status, what
             )
         elif self.cell < len(self.cells):
-            self.sheet.note(f"{self._place()} {what}, so the notebook was run again past it.")
+            self.sheet.note(
+                f"{self._place()} {what}, so the notebook was run again without that code."
+            )
             self.spoilt.add(self.cell)
             self.cells[self.cell] = cut_down(self.cells[self.cell])
         raise Replay

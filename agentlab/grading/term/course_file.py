@@ -155,7 +155,7 @@ class Course:
         paths = [self.file.path.parent / os.path.expanduser(text) for text in texts]  # noqa: PTH111
         for path in paths:
             if not os.path.exists(path):  # noqa: PTH110 (pathlib's raises for a long name)
-                problem = f"{path} does not exist. Paths start from the course file's folder."
+                problem = f"{path} does not exist. Paths are relative to the course file's folder."
                 raise self.file.mistake(list(keys), f"{problem} Leave it out until you have it.")
         return list({path.resolve(): path for path in paths}.values())
 

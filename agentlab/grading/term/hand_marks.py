@@ -112,7 +112,9 @@ def _rows(path: Path, notices: list[str]) -> Iterator[_Row]:
         if name not in COLUMNS and any(row[position] for row in rows):
             if near := difflib.get_close_matches(name.lower(), absent, n=1, cutoff=0.7):
                 raise AgentlabError(f'{path} has a column {name!r}. Call it "{near[0]}".')
-            notices.append(f"The column {name[:80]!r} in {path} is not one that is used.")
+            notices.append(
+                f"The column {name[:80]!r} in {path} is not recognised, so it is ignored."
+            )
     for cells in rows:
         row = _Row(path, dict(zip([*names, LINE, OVERFLOW], cells, strict=True)))
         if any(row[key] for key in ("points", "adjust", "days late", "comment", OVERFLOW)):
@@ -124,7 +126,9 @@ def _hand_mark(row: _Row, course: Course, directory: Directory) -> HandMark:
         raise ValueError("It has more cells than the header. Put quotes around text with a comma.")
     for column in ("learner", "assignment", "by"):
         if not row[column]:
-            raise ValueError(f'Fill in "{column}". A row says whose mark it is, and who gave it.')
+            raise ValueError(
+                f'Fill in "{column}". Each row must say whose mark it is, and who gave it.'
+            )
     learner = directory.find(whole(row["learner"]))
     assignment = course.assignment(row["assignment"])
     item = assignment.item(row["item"]) if row["item"] else None
@@ -143,7 +147,7 @@ def _hand_mark(row: _Row, course: Course, directory: Directory) -> HandMark:
     if item and (is_excused or days is not None):
         raise ValueError('EX and "days late" are for a whole assignment. Leave "item" empty.')
     if days is not None and (days < 0 or not days.is_integer()):
-        raise ValueError('"days late" is a whole number, and 0 means on time.')
+        raise ValueError('"days late" must be a whole number, and 0 means on time.')
     days_late = None if days is None else int(days)
     return HandMark(
         learner,

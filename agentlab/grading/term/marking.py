@@ -137,8 +137,8 @@ class Term:
             labs = {None, *(lab.id for lab in one.labs)}
             wanted |= {attempt.entry for attempt in grade.attempts if attempt.entry.lab in labs}
         learner.concerns += [
-            f"{entry.found.source.name} has their lab {entry.lab}, which is not part of that "
-            "assignment and does not count."
+            f"{entry.found.source.name} contains this learner's lab {entry.lab}, which is not "
+            "part of that assignment and does not count."
             for entry in learner.entries
             if entry not in wanted
         ]

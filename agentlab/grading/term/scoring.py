@@ -96,7 +96,9 @@ class Scorer:
 
     def _score_nothing(self, is_collected: bool, is_in_doubt: bool) -> None:
         if is_in_doubt:
-            self.grade.reason = "A file has this name, but it is not clear whose it is."
+            self.grade.reason = (
+                "A file matches this learner's name, but it is not clear whose it is."
+            )
         elif is_collected:
             self.grade.reason = NOTHING
             is_over = not self.due or self.due < self.assignment.local(datetime.now(UTC))
@@ -124,7 +126,7 @@ class Scorer:
             why = f"Lab {lab.id} was {count(days, 'day')} late, which costs {share:.0%}"
             grade.late.append((why, share * sum(line.points or 0 for line in lines)))
         if chosen and self._lacks_its_time(chosen):
-            taken = "on time, for the extension" if self.has_extension else "one day late"
+            taken = "on time, because of the extension" if self.has_extension else "one day late"
             grade.concerns.append(
                 f"Canvas says that lab {lab.id} was late, but not by how much. It counts as "
                 f'{taken}. To change that, fill in "days late" in the hand marks.'

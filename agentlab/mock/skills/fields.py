@@ -103,7 +103,7 @@ def field_at(path: tuple[str, ...], schema: Any, root: Json, required: bool = Tr
 
 def _flatten(schema: Any, root: Json, depth: int) -> tuple[Json, bool]:
     if depth > 8:
-        raise cannot("the schema's references go round in a circle, or too deep.")
+        raise cannot("the schema's references are circular, or nested too deeply.")
     flat, nullable = dict(schema) if isinstance(schema, dict) else {}, False
     parts = [_follow(flat.pop("$ref"), root)] if "$ref" in flat else []
     parts += flat.pop("allOf", [])[:3]

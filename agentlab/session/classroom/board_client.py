@@ -13,7 +13,7 @@ from agentlab.session.classroom.sender import OutboxSender, deliver
 from agentlab.session.progress import Progress
 
 WHAT_IS_SENT = (
-    "The board gets your name, each check's status and first unmet criterion, your quiz choices "
+    "The board gets your name, each check's status and first failed criterion, your quiz choices "
     "and your raised hand. It never gets your code or a failure's message."
 )
 HAND_SECONDS = 3
@@ -36,7 +36,7 @@ class BoardClient:
             reply = protocol.post(address, "join", token, code=code, name=name)
         except protocol.BoardUnreachable as trouble:
             if before and (before.address, before.token) == (address, token):
-                return f"You have joined already, and your results will wait. {trouble}"
+                return f"You have already joined, and your results will be sent later. {trouble}"
             raise
         member = Membership(address, token, str(reply.get("name")), reply["received"])
         standing = self._standing() if earlier else []
@@ -63,8 +63,8 @@ class BoardClient:
         if refusal := self._member().refusal:
             raise AgentlabError(refusal)
         if not arrived:
-            advice = " Raise your real hand too." if up else ""
-            return f"The board has not answered yet. It will be told later.{advice}"
+            advice = " Raise your hand in the room too." if up else ""
+            return f"The board has not answered yet. This will be sent later.{advice}"
         return f"Your hand is {'up' if up else 'down'}."
 
     def describe(self) -> str:
@@ -122,8 +122,8 @@ class BoardClient:
         if member := self.outbox.membership():
             return member
         raise AgentlabError(
-            "You are not on a board. Join with the line on the projector: "
-            'agentlab join ADDRESS CODE --name "Your name"'
+            "You are not on a board. Join with the command on the projector: agentlab join "
+            'ADDRESS CODE --name "Your name"'
         )
 
 

@@ -36,7 +36,7 @@ class BoardRefusal(AgentlabError):
 def clean_name(name: str) -> str:
     name = " ".join(normalized("NFC", name).split())
     if not 0 < len(name.strip(JOINERS)) <= len(name) <= MAX_NAME:
-        raise AgentlabError(f"A name has 1 to {MAX_NAME} characters. Choose another.")
+        raise AgentlabError(f"A name must have 1 to {MAX_NAME} characters. Choose another.")
     if name.casefold() == "your name":
         raise AgentlabError('Put your own name in place of "Your name".')
     if not all(c.isprintable() or c in JOINERS for c in name):
@@ -93,6 +93,6 @@ def post(address: str, route: str, token: str, **body: Any) -> dict[str, Any]:
         if isinstance(reply.get("received"), int):
             return reply
     raise BoardUnreachable(
-        f"What answers at {address} is not a board. "
-        "Check the address, and sign in to the Wi-Fi if it asks you to."
+        f"The server at {address} is not a board. Check the address, and sign in to the Wi-Fi if "
+        "it asks you to."
     )

@@ -130,7 +130,7 @@ def _fit(slots: list[Slot], length: int) -> list[Slot]:
     while sum(minutes) > length:
         can_give = [n for n, slot in enumerate(slots) if slot.lab and minutes[n] > STEP]
         if not can_give:
-            raise AgentlabError(f"These labs do not fit in {length} minutes. Name fewer.")
+            raise AgentlabError(f"These labs do not fit in {length} minutes. Name fewer labs.")
         minutes[max(can_give, key=lambda n: (minutes[n] - STEP) / slots[n].minutes)] -= STEP
     fitted = [replace(slot, minutes=given) for slot, given in zip(slots, minutes, strict=True)]
     if spare := length - sum(minutes):

@@ -37,8 +37,10 @@ def notes(plan: Plan, lab: Lab) -> dict[str, str]:
     found = {"Exercises": f"{', '.join(exercises)}."} if exercises else {}
     found |= outline.teaching_notes(lab)
     if (given := plan.minutes_for(lab)) < lab.minutes:
-        shortfall = f"It has {given} of its {lab.minutes} minutes here"
-        ending = ", so expect to need these cuts." if "If late" in found else "."
+        shortfall = f"This plan gives the lab {given} of its {lab.minutes} minutes"
+        ending = (
+            ", so you will probably need to shorten it as follows." if "If late" in found else "."
+        )
         found["If late"] = f"{shortfall}{ending} {found.get('If late', '')}".strip()
     return found
 

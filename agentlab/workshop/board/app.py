@@ -132,7 +132,8 @@ class BoardApi:
         learner = self._store.learner_with(_token(request))
         if not learner or not learner["present"]:
             raise BoardRefusal(
-                401, "The board does not know you. Join again, or stop with: agentlab join --leave"
+                401,
+                "The board has no record of you. Join again, or stop with: agentlab join --leave",
             )
         return learner
 

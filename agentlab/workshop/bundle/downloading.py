@@ -25,12 +25,12 @@ def download(wheels: Collection[Wheel], python: str, folder: Path) -> None:
     if size > free:
         raise AgentlabError(
             f"The wheels need {size / 1e6:,.0f} MB more, and {folder} has {free / 1e6:,.0f} MB "
-            "free. Make room, or name a new folder and fewer machines."
+            "free. Free some space, or name a new folder and fewer platforms."
         )
     print(f"  {len(missing)} of {len(wheels)} are needed ({size / 1e6:,.0f} MB).", flush=True)
     for start in range(0, len(missing), AT_ONCE):
         _fetch(missing[start : start + AT_ONCE], python, folder)
-        print(f"  {min(start + AT_ONCE, len(missing))} have arrived.", flush=True)
+        print(f"  {min(start + AT_ONCE, len(missing))} have been downloaded.", flush=True)
 
 
 def _is_whole(path: Path, wheel: Wheel) -> bool:
@@ -52,7 +52,7 @@ def _fetch(wheels: list[Wheel], python: str, folder: Path) -> None:
             ],
             cwd=Path(scratch),
             failure="Cannot fetch the wheels. Check your connection, and run the same command "
-            "again: it keeps those that have arrived. pip said:",
+            "again: it keeps the wheels that it has already downloaded. pip said:",
         )
         for wheel in wheels:
             write_whole(folder / wheel.name, Path(scratch, wheel.name).read_bytes())

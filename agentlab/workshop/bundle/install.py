@@ -101,7 +101,7 @@ def choose_target(targets: "list[Any]") -> Any:
     target = next(iter(fitting.values()))
     if version and _numbers(version) < _numbers(target["oldest"]):
         raise InstallRefused(
-            f"The bundle needs {target['title']}, and this system is not that. "
+            f"The bundle needs {target['title']}, and this system does not meet that requirement. "
             "Update it, or ask your instructor for a shared server."
         )
     if platform.python_implementation() != "CPython":
@@ -127,8 +127,8 @@ def _numbers(version: str) -> "list[int]":
 def claim(home: Path, needed: int) -> None:
     if home.exists() and not (home / MARK).is_file() and (home.is_file() or any(home.iterdir())):
         raise InstallRefused(
-            f"{home} holds other things, so it was left alone. "
-            "Name a new folder: python install.py FOLDER"
+            f"{home} contains other files, so it was not changed. Name a new folder: python "
+            "install.py FOLDER"
         )
     if Path(sys.prefix).resolve() == home / "env":
         raise InstallRefused(
@@ -141,7 +141,7 @@ def claim(home: Path, needed: int) -> None:
     if free < needed:
         raise InstallRefused(
             f"Installing needs {needed / 1e9:.1f} GB, and {home} has {free / 1e9:.1f} GB free. "
-            "Make room, or name a folder on another disk: python install.py FOLDER"
+            "Free some space, or name a folder on another disk: python install.py FOLDER"
         )
 
 
@@ -220,7 +220,10 @@ def install(bundle: Path, home: Path, quick: bool) -> None:
             bundle, {name: manifest["files"][name] for name in wheels + extras}, scratch
         )
         os.chdir(home)  # or the stick could not be ejected
-        print("The stick can go to the next person now. Installing takes some minutes.", flush=True)
+        print(
+            "You can pass the stick to the next person now. Installing takes a few minutes.",
+            flush=True,
+        )
         python = make_environment(home / "env", wheels, scratch, quick)
         if (scratch / "model").is_dir():
             place_model(home, python, scratch)

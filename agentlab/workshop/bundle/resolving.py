@@ -52,7 +52,7 @@ def resolve(course: Path, platform: str, python: str) -> list[Wheel]:
         *("--only-binary", ":all:"),  # a learner has no compiler, and no network for build tools
         cwd=scratch,
         failure=f"Cannot choose the wheels for {platform}, Python {python}. Check your connection; "
-        "or, if a library has no wheel for that machine, leave the machine out. uv said:",
+        "or, if a library has no wheel for that platform, leave the platform out. uv said:",
         MACOSX_DEPLOYMENT_TARGET=PLATFORMS["macos"].oldest,
     )
     packages = tomllib.loads((scratch / lock).read_text(encoding="utf-8"))["packages"]

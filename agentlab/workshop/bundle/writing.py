@@ -32,13 +32,13 @@ To install it, with no network, open a terminal in this folder and run:
     python install.py
 
 Write python3 on macOS and Linux, or py on Windows, if there is no `python`.
-It ends by saying how to start.
+When it finishes, it prints the command that starts the course.
 
 You need Python {pythons}, on:
 {platforms}
 
 The notebooks in labs are for reading. The installer makes you copies to work in.
-Each wheel carries its own licence.
+Each wheel includes its own licence.
 """
 MODEL_CREDIT = (
     "The model is Sentence Transformers' all-MiniLM-L6-v2, under the Apache 2.0 licence.\n"
@@ -124,7 +124,7 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
     except (OSError, ValueError, LookupError, TypeError):
         pass
     raise AgentlabError(
-        f"{folder} exists and is not a bundle, so it was left alone. Name a new or empty folder."
+        f"{folder} exists and is not a bundle, so it was not changed. Name a new or empty folder."
     )
 
 

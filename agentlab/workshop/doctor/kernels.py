@@ -97,7 +97,10 @@ def _shadows(workspace: Path) -> str:
     modules = [*workspace.glob("*.py"), *(path.parent for path in workspace.glob("*/__init__.py"))]
     taken = {"agentlab", *sys.stdlib_module_names, *packages_distributions()} if modules else set()
     names = ", ".join(sorted(path.name for path in modules if path.stem in taken))
-    return names and f"In the workspace, rename what has a library's name: {names}."
+    return (
+        names
+        and f"In the workspace, rename these files, which have the same name as a library: {names}."
+    )
 
 
 def _run(specs: "KernelSpecManager", code: str, folder: Path | None) -> Any:
@@ -141,6 +144,6 @@ def _execute(manager: Any, code: str) -> Any:
                 continue
             if reply["parent_header"].get("msg_id") == sent:
                 return reply["content"]
-        raise KernelFailed("it died while it was loading the libraries")
+        raise KernelFailed("it crashed while it was loading the libraries")
     finally:
         client.stop_channels()

@@ -27,7 +27,7 @@ TRIP = {
 def abilities() -> Iterator[Finding]:
     """A model that gives no text is a fault. One that lacks an ability can still run some labs."""
     if (model := real_model()) is None:
-        yield Finding("ok", "The mock model: no key, no network.")
+        yield Finding("ok", "The labs use the mock model, which needs no key and no network.")
         return
     if not model.ask("Say OK.").strip():
         yield Finding("fault", f"{model.name} replied with no text. Choose another model.")
@@ -39,9 +39,9 @@ def abilities() -> Iterator[Finding]:
             trial(model)
         except (ModelError, ToolError) as error:
             too_hard |= NEEDED_BY[ability]
-            yield Finding("note", f"The trial of {ability} failed. {error}")
+            yield Finding("note", f"The test of {ability} failed. {error}")
         else:
-            yield Finding("ok", f"The trial of {ability} passed.")
+            yield Finding("ok", f"The test of {ability} passed.")
     if too_hard:
         able = ", ".join(sorted(set(catalog.LABS) - too_hard))
         advice = f"not those of {', '.join(sorted(too_hard))}. Unset AGENTLAB_MODEL for these."

@@ -39,7 +39,7 @@ def port(number: int) -> Iterator[Finding]:
     try:
         socket.create_server(("127.0.0.1", number)).close()
     except OSError:
-        fix = "`agentlab start` will take another, and say which."
+        fix = "`agentlab start` will use another port, and print its number."
         yield Finding("note", f"Port {number} is in use, or reserved. {fix}")
     else:
         yield Finding("ok", f"Port {number} is free.")
@@ -48,7 +48,7 @@ def port(number: int) -> Iterator[Finding]:
 def stray_keys() -> Iterator[Finding]:
     if names := _set_among(STRAY_SETTINGS):
         fix = "For a real model, set AGENTLAB_MODEL and AGENTLAB_API_KEY."
-        yield Finding("note", f"Ignored, and sent nowhere: {names}. {fix}")
+        yield Finding("note", f"These variables are ignored and never sent: {names}. {fix}")
     if not os.getenv("AGENTLAB_MODEL", "").strip() and (
         names := _set_among(("AGENTLAB_API_KEY", "AGENTLAB_BASE_URL"))
     ):
@@ -67,7 +67,10 @@ def dotenv(folder: Path) -> Iterator[Finding]:
 
 def proxy() -> Iterator[Finding]:
     if names := _set_among(PROXY_SETTINGS):
-        fix = "If your browser cannot open JupyterLab, exempt 127.0.0.1 in its proxy settings."
+        fix = (
+            "If your browser cannot open JupyterLab, add 127.0.0.1 to the exceptions in its "
+            "proxy settings."
+        )
         yield Finding("note", f"A proxy is set ({names}). The mock model bypasses it. {fix}")
 
 

@@ -57,9 +57,13 @@ BAD = {
     "a script that is no lab": ("x.py", b"print(1)", "not one of the course's labs"),
     "a password": ("x.zip", with_index_field(nested(1), 8, b"\1\0"), "encrypted"),
     "a wrong checksum": ("x.zip", with_index_field(nested(1), 16, b"oops"), "damaged"),
-    "bzip2": ("x.zip", zipped({"x.ipynb": THREE}, zipfile.ZIP_BZIP2), "unusual method"),
-    "a path that leaves": ("x.zip", zipped({"../x.ipynb": THREE}), "path that leaves"),
-    "too deep": ("x.zip", nested(4), "limit of 4 zips"),
+    "bzip2": ("x.zip", zipped({"x.ipynb": THREE}, zipfile.ZIP_BZIP2), "unsupported compression"),
+    "a path that points outside": (
+        "x.zip",
+        zipped({"../x.ipynb": THREE}),
+        "path that points outside",
+    ),
+    "too deep": ("x.zip", nested(4), "limit of 4 nested zips"),
     "one huge file": ("x.zip", claiming(300 * MB), "over 256 MB"),
     "too big in all": ("x.zip", claiming(200 * MB, 6), "limit of 1,024 MB"),
     "too many": ("x.zip", claiming(2, 5001), "limit of 5,000 files"),
@@ -99,10 +103,13 @@ def test_real_unrelated_notebooks_are_not_graded(shared_data, grade, out):
 
 
 REFUSED = {
-    "dots": (lambda: zipped({"a.ipynb": THREE, "a/../../b.ipynb": THREE}), "path that leaves"),
-    "backslashes": (lambda: zipped({"..\\b.ipynb": THREE}), "path that leaves"),
-    "absolute": (lambda: zipped({"/b.ipynb": THREE}), "path that leaves"),
-    "a drive": (lambda: zipped({"C:/b.ipynb": THREE}), "path that leaves"),
+    "dots": (
+        lambda: zipped({"a.ipynb": THREE, "a/../../b.ipynb": THREE}),
+        "path that points outside",
+    ),
+    "backslashes": (lambda: zipped({"..\\b.ipynb": THREE}), "path that points outside"),
+    "absolute": (lambda: zipped({"/b.ipynb": THREE}), "path that points outside"),
+    "a drive": (lambda: zipped({"C:/b.ipynb": THREE}), "path that points outside"),
     "size": (lambda: claiming(250 * MB, 17), "limit of 4,096 MB"),
     "count": (lambda: claiming(2, 20_001), "limit of 20,000 files"),
     "not a zip": (lambda: b"<html>Please log in</html>", "not a zip"),
@@ -141,7 +148,7 @@ def test_a_wrong_path_says_so(agentlab, tmp_path):
 def test_a_fault_of_the_grader_costs_one_file_until_the_next_run(grade, engine, out):
     files = {"ada.ipynb": THREE, "bo.ipynb": THREE}
     engine.before = lambda name: 1 / (name != "ada.ipynb")
-    assert "through no fault of this file" in grade(files)
+    assert "This file did not cause" in grade(files)
     assert marks(out) == [("ada", None), ("bo", 3)]
     engine.before, engine.seen = lambda name: None, []
     grade(files)

@@ -169,7 +169,7 @@ def test_a_temporary_folder_that_fills_up_blames_nobody(grade, engine, monkeypat
             monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
 
     engine.before = fill
-    with pytest.raises(AgentlabError, match=r"temporary folder .* full.* not at fault"):
+    with pytest.raises(AgentlabError, match=r"temporary folder .* full.* did not cause this"):
         grade(PAIR, "--jobs", 1)
     assert not (out / "grades.csv").exists()
 

@@ -41,7 +41,7 @@ def test_the_real_command_keeps_the_contract(agentlab, out, tmp_path):
     write(tmp_path, {"class.zip": zipped(CLASS)})
     done = agentlab("grade", "class.zip", "--out", out)
     assert done.returncode == 0, done.stderr
-    assert "Each notebook runs under limits" in done.stderr
+    assert "Each notebook runs with resource limits" in done.stderr
     assert re.search(r"Grading .* 4/4", done.stderr)
     assert "Graded 3 of 4 files from 4 learners, with seed 0." in done.stdout
     assert (out / "grades.csv").read_bytes().splitlines() == [
@@ -103,7 +103,7 @@ def test_the_class_page_shows_where_the_class_is_stuck(grade, out):
     assert "bo 2 of 3 ✓ ✗ ✓ cy 0 of 3 – – – dee no mark" in text
     label = LAB.exercise("parse_review").criteria[0].label
     assert f"{label} parse_review 2" in text
-    assert re.search(r"Needs a look .* dee.ipynb is cut off", text)
+    assert re.search(r"Needs attention .* dee.ipynb is cut off", text)
     links = {attributes["href"] for _, attributes in tags if "href" in attributes}
     assert len(links) == 5 and all((out / link).is_file() for link in links)
     assert not [tag for tag, attributes in tags if tag in ("script", "link") or "src" in attributes]

@@ -51,7 +51,7 @@ def test_namesakes_are_matched_by_id_and_never_by_a_guess(grade, out, tmp_path):
     assert table(out / "marks.csv")[2] == ["Sam Lee", "7", "", "Handed in nothing."]
 
     printed = grade({"Sam Lee.ipynb": THREE}, "--roster", "class.csv")
-    assert "not enough to say who on the roster this is" in printed
+    assert "does not identify one person on the roster" in printed
     assert results(out)["missing"] == []
 
 

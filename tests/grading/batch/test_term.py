@@ -150,7 +150,7 @@ def test_an_assignment_is_found_however_its_accents_are_stored(tmp_path):
 
 def test_a_lab_from_another_week_does_not_count(term):
     rows = term(week1={"ada/a.ipynb": THREE, "bo/b.ipynb": OTHER_LAB})
-    assert rows["bo"][0] == "" and "week1.zip has their lab 98" in term.printed
+    assert rows["bo"][0] == "" and "week1.zip contains this learner's lab 98" in term.printed
 
 
 def test_hand_marks_run_nothing_and_say_who_changed_what(term, engine, out):

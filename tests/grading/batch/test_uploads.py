@@ -91,7 +91,7 @@ def test_a_lab_with_no_canvas_assignment_gets_a_new_column(grade, out, tmp_path)
     assert [sam[5:] for sam in sams] == [["", ""], ["", ""]]
     assert (
         'a new column "Lab 98: Arithmetic"' in printed
-        and "Sam Lee matches no single row" in printed
+        and "Sam Lee does not match exactly one row" in printed
     )
 
 
@@ -140,7 +140,7 @@ def test_a_worksheet_takes_one_lab(grade, out, tmp_path):
 def test_another_assignments_worksheet_gets_no_marks(grade, out, tmp_path):
     write(tmp_path, {"sheet.csv": WORKSHEET})
     printed = grade({moodle("Ada Byron", 70): THREE}, "--moodle", "sheet.csv")
-    assert "Ada Byron matches no single row of the Moodle sheet" in printed
+    assert "Ada Byron does not match exactly one row of the Moodle sheet" in printed
     assert table(out / "moodle-upload.csv") == table(tmp_path / "sheet.csv")
 
 

@@ -64,7 +64,7 @@ def test_without_json_the_reason_goes_to_standard_error(agentlab):
 def test_junit_never_replaces_a_notebook(agentlab, tmp_path):
     path = write(tmp_path / "a.ipynb", lab04.untouched())
     done = agentlab("check", "--junit", path, path)
-    assert done.returncode == 2 and "write over" in done.stderr
+    assert done.returncode == 2 and "overwrite" in done.stderr
     assert json.loads(path.read_bytes()) == lab04.untouched()
 
 

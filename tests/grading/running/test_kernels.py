@@ -63,4 +63,4 @@ def test_a_fault_of_the_graders_own_is_not_a_zero(open_grader, monkeypatch):
     for way in ("forked", "fresh"):
         with open_grader(way) as grader:
             result = grader.grade(toy.notebook(toy.cells()), "a.ipynb")
-        assert result.score is None and "no fault of a.ipynb" in result.reason
+        assert result.score is None and "a.ipynb did not cause" in result.reason

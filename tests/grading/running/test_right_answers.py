@@ -161,12 +161,12 @@ def test_the_recorded_answer_is_the_code_that_passed(grade, kind):
 
 def test_a_full_temporary_folder_is_never_the_notebooks_fault(grade, monkeypatch):
     result = grade(cells(square="import os\nraise OSError(28, os.strerror(28))"))
-    assert result.score is None and "The notebook is not at fault" in result.reason
+    assert result.score is None and "The notebook did not cause this" in result.reason
 
     def full():
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr(environment.tempfile, "TemporaryFile", full)
-    assert "The notebook is not at fault" in grade(cells(square="return 0")).reason
+    assert "The notebook did not cause this" in grade(cells(square="return 0")).reason
     with pytest.raises(AgentlabError, match="TMPDIR"):
         Grader(toy.LABS)

@@ -69,11 +69,11 @@ function drawLab() {
   const { lab, labs, pinned, joined, criteria, obstacles, unknown_labs: unknown } = state;
   say("title", `Lab ${lab.id} · ${lab.title}`);
   const choices = labs.map(({ id, title }) => [id, `${id} · ${title}`]);
-  draw($("lab"), [["", "Follow the room"], ...choices], ([id, text]) => new Option(text, id));
+  draw($("lab"), [["", "The most active lab"], ...choices], ([id, text]) => new Option(text, id));
   const others = labs.filter((other) => other.learners && other.id !== lab.id);
   say("elsewhere", [
     others.length && `Elsewhere: ${others.map((o) => `${o.learners} in lab ${o.id}`).join(", ")}.`,
-    unknown.length && `Some work on labs that this board does not have: ${unknown.join(", ")}.`,
+    unknown.length && `Some learners are working on labs that this board does not have: ${unknown.join(", ")}.`,
   ].filter(Boolean).join(" "));
   $("held").hidden = !pinned.lab || pinned.lab === lab.id;
   say("held-on", `The projector still shows question ${pinned.question + 1} of lab ${pinned.lab}.`);
@@ -134,7 +134,7 @@ function drawPolls() {
     const here = { lab: each.lab, question: each.question };
     return each.isUp
       ? poll(each, el("b", {}, "On the projector"),
-        !each.revealed && button("Reveal answer", { ...here, revealed: true }), button("Take down", {}))
+        !each.revealed && button("Reveal answer", { ...here, revealed: true }), button("Stop projecting", {}))
       : poll(each, button("Project", here));
   });
 }
