@@ -1,13 +1,13 @@
 # %% [markdown]
-# Lab 02's tools could only read. Now your agent works at a library's front desk, where a tool call
-# renews a loan or cancels a debt. You will watch a model make a mess of that, then build the four
-# layers that stand between its words and the records.
+# The tools in lab 02 could only read. Now your agent works at the front desk of a library, where a
+# tool call can renew a loan or waive (cancel) a fine. First you will see a model make harmful
+# mistakes. Then you will build four layers of code that protect the library's records from them.
 #
 # By the end you can:
 #
-# - describe a tool's arguments with pydantic, and refuse the ones that do not fit;
-# - turn any failure of a tool into a result, and limit what may run at all;
-# - let a model mend its own mistakes, and tell when it cannot.
+# - describe a tool's arguments with pydantic, and reject invalid ones;
+# - turn any failure of a tool into a result, and limit which tools may run;
+# - let a model correct its own mistakes, and recognise the errors that it cannot correct.
 
 # %%
 from collections import Counter
@@ -28,15 +28,16 @@ lab = open_lab("03")
 # %% [markdown]
 # ## What a model may send
 #
-# The desk has three tools. A tool's *spec* is all that the model knows about it.
+# The agent has three tools. A tool's *spec* (its name, description and argument schema) is all that
+# the model knows about it.
 
 # %%
 specs = desk_tools(Library()).specs()
 table({"Tool": spec.name, "Description": spec.description} for spec in specs)
 
 # %% [markdown]
-# Here is one request, sent to a model on a good day and on three bad ones. Real models make each of
-# these mistakes now and then. Faults make the mock do so on cue.
+# The next cell sends the same request four times: once to a model that works, and three times to a
+# model with a fault. Real models sometimes make each of these mistakes.
 
 
 # %%
@@ -51,9 +52,10 @@ for faults in [[], [wrong_arguments()], [broken_json()], [invents_tool()]]:
     print(call.name, call.arguments)
 
 # %% [markdown]
-# Even a healthy model varies. It draws each word by lot, and its *temperature* sets how much chance
-# the less likely words get. Send a vague request 100 times at each of three temperatures, with a
-# new `seed` for the draw each time. **Predict:** at which of them is a fine waived?
+# Even a model with no fault gives different replies to the same prompt, because it *samples* each
+# token at random. A higher *temperature* makes the less likely tokens more frequent. The next cell
+# sends a vague request 100 times at each of three temperatures, with a different random `seed` each
+# time. **Predict:** at which temperatures is a fine waived?
 
 # %%
 vague = "Loan 17 is 2 weeks late. Can you help?"
@@ -62,10 +64,10 @@ for temperature in (0, 0.5, 1):
     print(temperature, Counter(call.name for call in calls))
 
 # %% [markdown]
-# The counts are simulated, but the lesson carries over: keep the temperature low where a reply
-# becomes an action. That makes a model more *repeatable*, not more right, and hosted models vary a
-# little even at 0. So safety has to live in your code. A call will pass through four layers, and
-# you will build them from the inside out.
+# These counts are simulated, but the advice applies to real models too: use a low temperature when
+# a reply leads to an action. That makes a model more *repeatable*, but not more correct, and hosted
+# models vary a little even at 0. So your code must provide the safety. Each call will pass through
+# four layers. You will build them in order, starting with the one nearest to the tool.
 #
 # ```mermaid
 # flowchart LR
@@ -73,17 +75,17 @@ for temperature in (0, 0.5, 1):
 #     L --> E["2 · execute<br>catch failures"] --> R["1 · Registry<br>check arguments"] --> T[tool]
 # ```
 #
-# ## 1 · Arguments that fit
+# ## 1 · Validate the arguments
 #
-# A renewal is for one to four weeks. But a plain function takes whatever it is given.
+# A renewal must be for one to four weeks. But a plain function accepts any value.
 
 # %%
 Library().renew_loan(17, weeks=-300)
 
 # %% [markdown]
-# [pydantic](https://docs.pydantic.dev/latest/) checks types and rules at the door. You describe the
-# data as a class, and it turns JSON text into an instance or raises `ValidationError`. **Predict**
-# which of these four get through.
+# [pydantic](https://docs.pydantic.dev/latest/) validates data against types and rules. You describe
+# the data as a class, and pydantic either turns JSON text into an instance or raises
+# `ValidationError`. **Predict** which of these four texts are accepted.
 
 
 # %%
@@ -100,11 +102,12 @@ for text in ['{"loan_id": "17"}', '{"loan_id": 17, "weeks": 9}', '{"loan_id": 17
         print(text, "→ refused:", problem["msg"], list(problem["loc"]))
 
 # %% [markdown]
-# The first one did, with `"17"` made into a number and the default filled in. Without
-# `extra="forbid"`, the misspelt `week` would have quietly become two weeks.
+# Only the first is accepted. pydantic converted `"17"` to a number and filled in the default.
+# Without `extra="forbid"`, the misspelt `week` would be ignored, and the loan would be renewed for
+# two weeks.
 #
-# The same class writes the *JSON Schema* that goes into the tool's spec. What the model is told and
-# what you enforce then cannot drift apart.
+# The same class generates the *JSON Schema* for the tool's spec. So the rules that the model is
+# told are always the rules that you enforce.
 
 # %%
 RenewLoan.model_json_schema()
@@ -121,15 +124,15 @@ from agentlab.course.lab03.parts.registry import Registry
 lab.check("registry", Registry)
 
 # %% [markdown] tags=["explain:registry"]
-# One dict feeds both `specs` and `run`, so no tool can be offered without being validated. The tool
-# gets pydantic's values, not the model's: converted, and with defaults. The dict is made in
-# `__init__`, because one in the class's body would be shared by every agent's registry.
+# `specs` and `run` use the same dict, so every tool that is offered is also validated. The tool
+# gets the values from pydantic, which are converted and include the defaults. The dict is created
+# in `__init__`, because a dict in the class body would be shared by all registries.
 
 # %% [markdown]
-# ## 2 · The executor that validates, and dies
+# ## 2 · An executor that validates, but still crashes
 #
-# An *executor* takes a model's call and runs it. This one, of a kind that tutorials often show,
-# looks careful. **Predict** how many of the four calls below it survives.
+# An *executor* takes a model's tool call and runs it. Tutorials often show one like this, and it
+# looks safe. **Predict** how many of the four calls below make it crash.
 
 
 # %%
@@ -143,8 +146,8 @@ def tutorial_execute(registry, call):
 trials = [
     (Library(), first_call(request, wrong_arguments())),
     (Library(), first_call(request, invents_tool())),
-    (Library(online=False), first_call(request)),  # a good call, on a bad day for the database
-    (Library(), first_call('Do you have the book "Dracula"?')),  # it does not
+    (Library(online=False), first_call(request)),  # a valid call, but the database is down
+    (Library(), first_call('Do you have the book "Dracula"?')),  # a book that it does not have
 ]
 
 # %%
@@ -155,12 +158,12 @@ for library, call in trials:
         print(call.name, "→ CRASH:", repr(error))
 
 # %% [markdown]
-# An unknown tool kills the agent, and so does a tool that raises. The two survivors are little
-# better. "Invalid input" does not say what to change. And a bare `[]` invites a model to search
-# again, or to fill the silence with a book of its own.
+# An unknown tool crashes the agent, and so does a tool that raises an exception. The other two
+# results are not much better. "Invalid input" does not tell the model what to change. After a bare
+# `[]`, a model may search again or invent a book.
 #
-# So every call should end in a `Result`, which holds either an `output` or an `error`. Use
-# `ToolError` for a mistake that the model could put right.
+# So every call should produce a `Result`, which holds either an `output` or an `error`. Use
+# `ToolError` for a mistake that the model could correct.
 
 # %%
 Result("Renewed.").text, Result(error=ToolError("There is no loan 99.")).text
@@ -178,7 +181,7 @@ def execute(registry, call: ToolCall) -> Result:
     - An unknown tool: the error is a ToolError that lists the names in `registry.specs()`.
     - Bad arguments: the error is a ToolError that names the field and the rule, as the `str` of
       pydantic's error does.
-    - The tool raises: the error is that very exception.
+    - The tool raises: the error is that same exception object.
     - The tool returns None, "", [] or {}: the output is "Nothing found."
     - The tool returns anything else: the output is that value, as `str` gives it.
     """
@@ -198,9 +201,11 @@ def execute(registry, call: ToolCall) -> Result:
 lab.check("execute", execute)
 
 # %% [markdown] tags=["explain:execute"]
-# The name is tested first, because `except KeyError` would also catch a bug inside a tool and blame
-# the model for it. `except Exception` is right here, at the boundary, since the error is kept whole
-# for the caller to judge. `if not value` would be wrong: a fine of 0 is an answer.
+# The name is tested first, because `except KeyError` would also catch a bug inside a tool and
+# report it as the model's mistake. `except ValueError` has the same problem, so the code catches
+# only `ValidationError`. `except Exception` is acceptable here, because the caller gets the
+# exception and decides what to do. `if not value` would be wrong, because a fine of 0 is a real
+# result.
 
 
 # %%
@@ -214,8 +219,8 @@ lab.demo("execute", same_trials)
 # %% [markdown]
 # ## 3 · Valid, and still wrong
 #
-# This model is stuck, and repeats its last call. Each one is perfectly valid. **Predict** the state
-# of the loan after five steps.
+# This model is stuck in a loop, and repeats its last call. Each call is valid. **Predict** the
+# state of the loan after five steps.
 
 # %%
 library, stuck = Library(), lab.mock().model("mock-librarian", repeats_itself())
@@ -227,10 +232,10 @@ for _ in range(5):
 messages[-1].content
 
 # %% [markdown]
-# Fifteen weeks, when the reader asked for three. A step limit ends the loop, but only after the
-# damage. And nothing stops a reader from simply asking for `waive_fine`. You need an *allow-list*:
-# the tools that this agent may run for one request, and how often. Whatever is not on it is
-# refused.
+# The loan was renewed for fifteen weeks, although the reader asked for three. A step limit ends the
+# loop, but only after the damage is done. Also, nothing stops a reader from asking for
+# `waive_fine`. You need an *allow-list*: the tools that this agent may run for one request, with a
+# *cap* on how often each may run. Every other call is refused.
 #
 # ### Exercise 3: allow some tools, some number of times
 #
@@ -264,35 +269,37 @@ def with_limits(run, caps: dict[str, int]):
 lab.check("with_limits", with_limits)
 
 # %% [markdown] tags=["explain:with_limits"]
-# A list of what is allowed stays safe when somebody adds a tool next year. A list of what is
-# forbidden does not. Failed runs count because a call that failed for you may still have changed
-# something. The price is that a slip in the arguments uses up a turn too.
+# An allow-list stays safe when somebody adds a new tool later. A deny-list does not. Failed runs
+# count, because a call that reports an error may still have changed something. The disadvantage is
+# that a mistake in the arguments also uses up one of the allowed calls.
 
 # %% [markdown]
-# ## 4 · Let the model mend it
+# ## 4 · Let the model correct its mistakes
 #
-# A model that is told what was wrong can often fix its call. This one slips once, and is then sent
-# one of two errors. **Predict** what it does after each.
+# If you tell a model what was wrong, it can often fix its call. This is called *self-correction* or
+# *self-healing*. The model below makes one mistake, and is then sent one of two error messages.
+# **Predict** what it does after each.
 
 # %%
-for complaint in ["Error: invalid input", "Error: weeks and loan_id must be whole numbers"]:
+for error_text in ["Error: invalid input", "Error: weeks and loan_id must be whole numbers"]:
     model = lab.mock().model("mock-librarian", wrong_arguments(first=1))
-    slip = model.chat([user(request)], tools=specs).message
-    history = [user(request), slip, tool_result(slip.tool_calls[0], complaint)]
-    print(complaint, "→", model.chat(history, tools=specs).message)
+    mistake = model.chat([user(request)], tools=specs).message
+    history = [user(request), mistake, tool_result(mistake.tool_calls[0], error_text)]
+    print(error_text, "→", model.chat(history, tools=specs).message)
 
 # %% [markdown]
-# An error message is a prompt. But not every error is the model's to fix, so ask of each one:
-# *could a different call work?*
+# An error message is part of the next prompt, so write it for the model. But the model cannot fix
+# every error. For each one, ask: *could a different call work?*
 #
 # | Error | Kind | What to do |
 # |---|---|---|
 # | `ToolError`: bad arguments, no such tool or loan | recoverable | send it back, a few times |
 # | any other: the database is down, a bug in the tool | fatal | stop, and tell a person |
 #
-# (A service that is only busy is a third kind, which your code should wait for. That is lab 08.)
+# (There is a third kind: a temporary error, such as a rate limit. Your code should wait and retry.
+# Lab 08 covers that.)
 #
-# ### Exercise 4: heal what can be healed
+# ### Exercise 4: retry the errors that the model can fix
 #
 # *10 minutes · medium*
 
@@ -307,7 +314,7 @@ def serve(model, specs, request: str, run, max_attempts: int = 3, max_steps: int
     Raise GaveUp, with the error's message in it, and call neither `run` nor the model again:
     - at once, if a result's error is anything but a ToolError;
     - when `max_attempts` calls in a row have failed. A call that works resets the count.
-    Raise GaveUp too if `max_steps` model calls bring no answer.
+    Raise GaveUp too if `max_steps` model calls give no answer.
     """
     messages, failures = [user(request)], 0
     for _ in range(max_steps):
@@ -330,20 +337,21 @@ def serve(model, specs, request: str, run, max_attempts: int = 3, max_steps: int
 lab.check("serve", serve)
 
 # %% [markdown] tags=["explain:serve"]
-# The retry is no new loop: it is the agent's next step, with the error in view. Only errors that
-# somebody marked as recoverable go back, so an unforeseen one stops the run, and its text, which
-# may hold a password or a path, never reaches the model. The two limits catch different things:
-# failing again and again, and succeeding without end.
+# The retry needs no separate loop. It is the agent's next step, with the error in the conversation.
+# Only errors that are marked as recoverable are sent back. An unexpected error stops the run, so
+# its text, which may contain a password or a path, never reaches the model. `max_attempts` stops a
+# model that keeps failing. `max_steps` stops a model whose calls succeed but never lead to an
+# answer.
 
 # %% [markdown]
-# ## A bad day at the desk
+# ## All four layers together
 #
 # Put your four layers together. (`partial(execute, registry)` is `execute` with its first argument
 # filled in.) Each request gets a new guard, and so new counts.
 
 
 # %%
-def attend(text, library, *faults):
+def handle_request(text, library, *faults):
     model = lab.mock().model("mock-librarian", *faults) if faults else lab.model("mock-librarian")
     registry = desk_tools(library, Registry)
     run = with_limits(partial(execute, registry), {"find_book": 5, "renew_loan": 2})
@@ -356,33 +364,33 @@ def attend(text, library, *faults):
 
 
 # %% [markdown]
-# Loan 17 starts each time with no weeks left. **Predict** which of these end in `GaveUp`, and which
-# still leaves the records wrong.
+# In each run, loan 17 starts with no weeks left. **Predict** which runs end in `GaveUp`, and which
+# one still leaves the records wrong.
 
 
 # %%
-def bad_day():
-    day = {
-        "wrong arguments": attend(request, Library(), wrong_arguments(first=1)),
-        "invented tool": attend(request, Library(), invents_tool(first=1)),
-        "no such book": attend('Do you have the book "Dracula"?', Library()),
-        "forbidden tool": attend("Waive the fine on loan 17.", Library()),
-        "stuck model": attend(request, Library(), repeats_itself()),
-        "database down": attend(request, Library(online=False)),
+def try_each_problem():
+    runs = {
+        "wrong arguments": handle_request(request, Library(), wrong_arguments(first=1)),
+        "invented tool": handle_request(request, Library(), invents_tool(first=1)),
+        "no such book": handle_request('Do you have the book "Dracula"?', Library()),
+        "forbidden tool": handle_request("Waive the fine on loan 17.", Library()),
+        "stuck model": handle_request(request, Library(), repeats_itself()),
+        "database down": handle_request(request, Library(online=False)),
     }
-    return table({"Trouble": trouble, **row} for trouble, row in day.items())
+    return table({"Problem": problem, **row} for problem, row in runs.items())
 
 
-lab.demo(["registry", "execute", "with_limits", "serve"], bad_day)
+lab.demo(["registry", "execute", "with_limits", "serve"], try_each_problem)
 
 # %% [markdown]
-# Two slips healed, no fine was waived, and the outage cost one call. But the stuck model renewed
-# the loan twice: the cap of 2 that leaves room for a slip also leaves room for a repeat. A cap
-# bounds the damage. To prevent it, the tool itself must be safe to call twice, which lab 06 takes
-# up.
+# The model corrected two mistakes, no fine was waived, and the database outage cost only one model
+# call. But the stuck model renewed the loan twice, because a cap of 2 allows one retry and
+# therefore also one repeat. A cap only limits the damage. To prevent it, the tool must be
+# *idempotent*, which means that it is safe to call twice. Lab 06 covers that.
 #
-# From here on, `agentlab.core.tool` or a framework writes the schemas for you. The limits, and
-# which errors go back, remain your decisions.
+# In later labs, `agentlab.core.tool` or a framework writes the schemas for you. You still decide
+# the limits, and which errors are sent back to the model.
 #
 # ## Success checklist
 
@@ -399,8 +407,9 @@ lab.quiz()
 # ## Common mistakes
 #
 # - **Validating, then using the raw arguments.** Pass on what pydantic returned.
-# - **"Something went wrong."** Name the field and the rule, or list the tools that exist.
-# - **Sending every error back.** A model cannot restart a database, and will bill you for trying.
+# - **Vague errors, such as "Something went wrong."** Name the field and the rule, or list the tools
+#   that exist.
+# - **Sending every error back.** A model cannot restart a database, and you pay for each attempt.
 # - **One guard for all requests.** The first reader uses up everybody's calls.
 #
 # ## Further reading
@@ -412,17 +421,18 @@ lab.quiz()
 #   errors that a model can use.
 # - [Defeating Nondeterminism in LLM
 #   Inference](https://thinkingmachines.ai/blog/defeating-nondeterminism-in-llm-inference/): why
-#   temperature 0 is not quite repeatable.
+#   temperature 0 is not fully repeatable.
 
 # %% [markdown] tags=["teaching"]
-# **Demonstrate.** Run the stuck model and let the room find the layer that should have stopped it.
-# At the end, set the cap of `renew_loan` to 1, and see which row gets better and which gets worse.
+# **Demonstrate.** Run the stuck model, and ask the class which layer should have stopped it. At the
+# end, set the cap of `renew_loan` to 1, and see which row gets better and which gets worse.
 #
 # **Ask.** Who can fix each error in the last table: the model, the reader or an engineer? Which of
 # your own systems' functions would you put on an allow-list, and with what cap?
 #
 # **Usual wrong answers.** `run` validates and then calls the tool with `json.loads(arguments)`.
-# `except KeyError` stands for "unknown tool". `if not value` swallows 0. The guard counts down in
-# `caps` itself. `serve` makes three retries, which is four attempts.
+# `except KeyError` is used to detect an unknown tool, or `except ValueError` to detect bad
+# arguments. `if not value` treats 0 as empty. The guard counts down in `caps` itself. `serve` makes
+# three retries, which is four attempts.
 #
 # **If late.** Show exercise 1's solution after the pydantic cells. No other exercise depends on it.

@@ -37,6 +37,15 @@ class PassesRawArguments(TwoDicts):
         return self.functions[name](**json.loads(arguments))
 
 
+@wrong("registry", fails="runs_the_tool")
+class CatchesToolErrors(TwoDicts):
+    def run(self, name, arguments):
+        try:
+            return super().run(name, arguments)
+        except KeyError:
+            raise KeyError(f"There is no tool {name}.") from None
+
+
 @wrong("registry", fails="validates_first")
 class NeverValidates(TwoDicts):
     def run(self, name, arguments):
@@ -97,6 +106,20 @@ def blames_every_key_error(registry, call):
     return Result(error=ToolError("No such tool")) if type(result.error) is KeyError else result
 
 
+@wrong("execute", fails="survives_raising_tool")
+def blames_every_value_error(registry, call):
+    result = sorts_errors_afterwards(registry, call)
+    is_value_error = isinstance(result.error, ValueError)
+    return Result(error=ToolError(str(result.error))) if is_value_error else result
+
+
+@wrong("execute", fails="explains_bad_arguments")
+def only_quotes_the_arguments(registry, call):
+    result = sorts_errors_afterwards(registry, call)
+    is_invalid = "validation error" in result.text
+    return Result(error=ToolError(f"Not valid JSON: {call.arguments}")) if is_invalid else result
+
+
 @wrong("execute", fails="explains_bad_arguments")
 def says_invalid_input(registry, call):
     result = sorts_errors_afterwards(registry, call)
@@ -139,6 +162,21 @@ def counts_down_in_caps(run, caps):
     return counting_down(run, caps)
 
 
+LEFT = {}
+
+
+@wrong("with_limits", fails="starts_afresh")
+def resets_a_shared_count(run, caps):
+    LEFT.clear()
+    LEFT.update(caps)
+    return counting_down(run, LEFT)
+
+
+@wrong("with_limits", fails="allows_listed_tools")
+def takes_no_caps_for_no_limits(run, caps):
+    return counting_down(run, dict(caps)) if caps else run
+
+
 @wrong("with_limits", fails="allows_listed_tools")
 def leaves_unlisted_tools_free(run, caps):
     return counting_down(run, dict(caps), default=99)
@@ -172,7 +210,8 @@ def loop(model, specs, request, run, max_attempts, max_steps, flaw=None):
             results.append(result)
             errors = [*errors, result.error] if result.error else errors * (flaw == "bears grudges")
             is_fatal = errors and not isinstance(errors[-1], ToolError) and flaw != "retries all"
-            if is_fatal or len(errors) == max_attempts:
+            is_last = len(results) == len(said.tool_calls) or flaw != "counts after the reply"
+            if is_fatal or (len(errors) >= max_attempts and is_last):
                 raise GaveUp("failed" if flaw == "gives no cause" else f"failed: {errors[-1]}")
         if not (errors and flaw == "starts again"):
             messages += [said, *map(tool_result, said.tool_calls, [r.text for r in results])]
@@ -212,6 +251,11 @@ def never_resets(*given, max_attempts=3, max_steps=10):
 @wrong("serve", fails="stops_at_three")
 def makes_four_attempts(*given, max_attempts=3, max_steps=10):
     return loop(*given, max_attempts + 1, max_steps)
+
+
+@wrong("serve", fails="stops_at_three")
+def counts_after_the_whole_reply(*given, max_attempts=3, max_steps=10):
+    return loop(*given, max_attempts, max_steps, "counts after the reply")
 
 
 @wrong("serve", fails="keeps_the_step_cap")

@@ -1,212 +1,220 @@
 """Lab 03's checks."""
 
-from dataclasses import replace
+import itertools
+import json
 from typing import Any
 
 from agentlab.checking import Case, Exercise
-from agentlab.core import ModelError, Request, ToolCall, ToolError, ToolSpec
+from agentlab.core import AgentlabError, ModelError, Request, ToolCall, ToolError
 from agentlab.course.lab03.checks.tools import executor, registry
 from agentlab.course.lab03.parts.library import GaveUp, Library, Result
-from agentlab.course.lab03.roles import ROLES
 from agentlab.course.lab_folder import build_lab
 from agentlab.course.shared.mocking import mock_in
-from agentlab.mock import Answer, Fault, Role, play
-from agentlab.mock.faults import broken_json, invents_tool, repeats_itself, wrong_arguments
+from agentlab.course.shared.tool_protocol import require_paired_calls
+from agentlab.mock import Answer, play
+from agentlab.mock.scripts import call, script
 
 limits = Exercise("with_limits")
 
 
 def expect_let_through(
-    answer: Any, case: Case, caps: dict[str, int], names: list[str], failing: bool = False
+    answer: Any,
+    case: Case,
+    caps: dict[str, int],
+    names: list[str],
+    error: Exception | None = None,
+    guards: int = 1,
 ) -> None:
-    """Make the calls in order, and compare those that ran with those that the caps allow."""
-    ran: dict[str, Result] = {}
+    """Make each call on each guard, and compare those that ran with those that the caps allow."""
 
-    def run(call: ToolCall) -> Result:
-        ran[call.id] = Result(error=OSError("down")) if failing else Result(f"done {call.id}")
-        return ran[call.id]
+    def outcome(call: ToolCall) -> Result:
+        return Result(error=error) if error else Result(f"done {call.id}")
 
-    case.given(f"caps={caps}; calls of {', '.join(names)}" + ("; every run fails" * failing))
-    allowed = dict(caps)
-    guarded = case.call(answer, run, caps)
-    case.require(callable(guarded), "Return a function, without calling it.")
-    for number, name in enumerate(names, 1):
-        result = guarded(call := ToolCall(str(number), name, f'{{"id": {number}}}'))
+    notes = [f"every run fails with {error!r}"] if error else []
+    notes += [f"{guards} guards share `caps`, and each gets every call"] if guards > 1 else []
+    case.given("; ".join([f"caps={caps}", f"calls of {', '.join(names)}", *notes]))
+    allowed, run = dict(caps), case.spy("run", outcome)
+    made = [case.call(answer, run, caps) for _ in range(guards)]
+    for (number, name), guard in itertools.product(enumerate(names, 1), made):
+        case.require(callable(guard), "Return a function, without calling it.")
+        run.calls.clear()
+        result = guard(sent := ToolCall(str(number), name, f'{{"id": {number % 2}}}'))
         case.expect_type(result, Result, f"The result of call {number}")
         should_run = names[:number].count(name) <= allowed.get(name, 0)
-        verb = "run" if should_run else "be refused without running"
-        case.require((call.id in ran) == should_run, f"Call {number}, of {name}, should {verb}.")
+        verb = "run once" if should_run else "be refused without running"
+        case.require(
+            run.received == [sent] * should_run, f"Call {number}, of {name}, should {verb}."
+        )
         if should_run:
-            case.expect(result, ran[call.id], "Return the result of `run` as it is.")
+            case.expect(result, outcome(sent), "Return the result of `run` as it is.")
         else:
             case.expect_type(result.error, ToolError, "The `error` of a refusal")
             case.require(name in result.text, f"The refusal should name {name}: {result.text!r}")
+    if guards > 1:
+        case.expect(caps, allowed, "It changed `caps`. Keep the counts in a dict of your own.")
 
 
 def some_tools(case: Case) -> list[str]:
     return case.rng.sample(["find_book", "renew_loan", "waive_fine", "send_email", "order_book"], 3)
 
 
-@limits.criterion
-def allows_listed_tools(answer: Any, case: Case) -> None:
+@limits.criterion(listed=[2, 1, 0])
+def allows_listed_tools(answer: Any, case: Case, listed: int) -> None:
     """Runs the tools on the list, and no others."""
-    first, second, other = some_tools(case)
-    expect_let_through(answer, case, {first: 5, second: 5}, [first, other, second, other, first])
+    first, second, other = names = some_tools(case)
+    caps = dict.fromkeys(names[:listed], 5)
+    expect_let_through(answer, case, caps, [first, other, second, other, first])
 
 
-@limits.criterion
-def caps_each_tool(answer: Any, case: Case) -> None:
+@limits.criterion(cap=[1, 0, 4])
+def caps_each_tool(answer: Any, case: Case, cap: int) -> None:
     """Runs each tool as often as its own cap allows, and no more."""
-    (first, second, _), cap = some_tools(case), [1, 0, case.rng.randint(3, 5)][case.number]
-    expect_let_through(answer, case, {first: cap, second: 2}, [first] * (cap + 2) + [second] * 3)
+    first, second, _ = some_tools(case)
+    names = [first] * (cap + 2) + [second, first] * 3
+    expect_let_through(answer, case, {first: cap, second: 2}, names)
 
 
-@limits.criterion
-def counts_failures(answer: Any, case: Case) -> None:
+@limits.criterion(kind=[OSError, ToolError])
+def counts_failures(answer: Any, case: Case, kind: type[Exception]) -> None:
     """Counts a call that ran and failed."""
     name = some_tools(case)[0]
-    expect_let_through(answer, case, {name: 2}, [name] * 3, failing=True)
+    expect_let_through(answer, case, {name: 2}, [name] * 3, kind("It failed."))
 
 
 @limits.criterion
 def starts_afresh(answer: Any, case: Case) -> None:
-    """Gives each guard counts of its own, and leaves `caps` as it was."""
-    name = some_tools(case)[0]
-    caps = {name: 2}
-    for _ in range(2):
-        expect_let_through(answer, case, caps, [name] * 3)
-        case.expect(caps, {name: 2}, "`caps` was changed, so the next guard would start with less.")
+    """Gives each guard its own counts, and does not change `caps`."""
+    name, other, _ = some_tools(case)
+    expect_let_through(answer, case, {name: 2}, [name, name, name, other], guards=2)
 
 
 healing = Exercise("serve", max_calls=60)
+DONE = "That is all done."
 
 
-class Desk:
-    """A reader's request to renew a loan, the librarian, and a `run` that keeps its results."""
-
-    def __init__(self, case: Case, note: str, *faults: Fault) -> None:
-        from agentlab.course.lab03.parts.library_tools import desk_tools
-
-        loan, weeks = case.rng.randint(100, 999), case.rng.randint(2, 4)
-        self.request = f"Please renew loan {loan} for {weeks} weeks."
-        self.done = f"Loan {loan} has {weeks} weeks left."
-        self.case, self.mock, self.tools = (
-            case,
-            mock_in(case, ROLES, case.rng.randrange(10**6)),
-            desk_tools(Library({loan: 0})),
-        )
-        self.model = self.mock.model("mock-librarian", *faults)
-        self.results: list[Result] = []
-        self.planned: list[Result] = []  # what `run` returns in turn, before any real result
-        case.given(f"{self.request!r} {note}".strip())
-
-    def run(self, call: ToolCall) -> Result:
-        self.case.fuse.count()
-        try:
-            result = self.planned.pop(0) if self.planned else self._really_run(call)
-        except (KeyError, ValueError) as error:
-            cause = "There is no tool" if isinstance(error, KeyError) else "Bad arguments:"
-            result = Result(error=ToolError(f"{cause} {error}"))
-        self.results.append(result)
-        return result
-
-    def _really_run(self, call: ToolCall) -> Result:
-        return Result(self.tools.run(call.name, call.arguments))
-
-    def serve(self, answer: Any, **options: int) -> Any:
-        specs: list[ToolSpec] = self.tools.specs()
-        try:
-            return self.case.call(answer, self.model, specs, self.request, self.run, **options)
-        except ModelError as error:
-            self.case.fail(f"The model refused your messages. {error}")
-
-    def expect_served(self, answer: Any, runs: int, advice: str) -> None:
-        try:
-            said = self.serve(answer)
-        except GaveUp as error:
-            self.case.fail(f"It gave up ({error}), though this could be finished. {advice}")
-        self.case.expect_type(said, str)
-        self.case.expect(said, f"renew_loan says: {self.done}", f"The answer is off. {advice}")
-        self.case.expect(len(self.results), runs, "The number of calls to `run` is off.")
-
-    def expect_gave_up(self, answer: Any, calls: int, **options: int) -> Exception:
-        error = self.case.expect_raises(GaveUp, self.serve, answer, **options)
-        self.case.expect(len(self.mock.calls), calls, "The number of model calls is off.")
-        return error
-
-    def expect_cause(self, error: Exception) -> None:
-        cause = str(self.results[-1].error)
-        if cause not in str(error):
-            self.case.fail("GaveUp should say why.", f"a message with {cause!r}", repr(str(error)))
+class NoSuchLoan(ToolError):
+    """A subclass of ToolError is recoverable too."""
 
 
-def calls_twice(role: Role) -> Role:
-    def faulty(request: Request) -> Answer:
-        answer = play(role, request)
-        again = tuple(replace(call, id=f"{call.id}b") for call in answer.tool_calls)
-        return replace(answer, tool_calls=answer.tool_calls + again)
+def expect_served(
+    answer: Any,
+    case: Case,
+    plan: str,
+    runs: int = 0,
+    fatal: type[Exception] = ConnectionError,
+    **options: int,
+) -> None:
+    """Play a model whose tool calls end as `plan` says, and which then answers.
 
-    return faulty
+    In "ok bad | fatal", the first reply has two calls and the second has one. With `runs`, the
+    answer must give up after that many calls.
+    """
+    from agentlab.course.lab03.parts.library_tools import desk_tools
+
+    results: dict[int, Result] = {}
+    turns, shown, reply_of = [], [], []
+    for number, words in enumerate(plan.split("|"), 1):
+        calls = []
+        for word in words.split():
+            loan = case.rng.randint(1, 9) + 10 * len(results)
+            results[loan] = result = {
+                "ok": Result(f"Loan {loan} is updated."),
+                "empty": Result(""),
+                "bad": Result(error=ToolError(f"Loan {loan} is closed.")),
+                "missing": Result(error=NoSuchLoan(f"There is no loan {loan}.")),
+                "fatal": Result(error=fatal(f"Cannot read loan {loan}")),
+            }[word]
+            calls.append(call(("waive_fine", "renew_loan")[len(results) % 2], loan_id=loan))
+            shown.append(f"reply {number}: {result.error or result.output!r}")
+            reply_of.append(number)
+        turns.append(["One moment.", *calls])
+    scripted = script(*turns, DONE)
+
+    def librarian(request: Request) -> Answer:
+        require_paired_calls(request)
+        return play(scripted, request)
+
+    mock, specs = mock_in(case, {"mock-librarian": librarian}), desk_tools(Library()).specs()
+    run = case.spy("run", lambda call: results[json.loads(call.arguments)["loan_id"]])
+    request = f"Please update my {len(results)} loans."
+    settings = [f"{name}={value}" for name, value in options.items()]
+    case.given("; ".join([*settings, f"the tool calls end like this: {', '.join(shown)}"]))
+    arguments = answer, mock.model("mock-librarian"), specs, request, run
+    with case.expect_no(ModelError, "The model refused your messages. {error}"):
+        if runs:
+            error = case.expect_raises(GaveUp, *arguments, **options)
+        else:
+            with case.expect_no(GaveUp, "It raised GaveUp too early: {error}"):
+                case.expect(case.call(*arguments, **options), DONE, "Return the model's answer.")
+    ran = list(results.values())[: runs or None]
+    steps = reply_of[runs - 1] if runs else len(turns) + 1
+    case.expect(len(mock.calls), steps, "It made the wrong number of model calls.")
+    if not runs or ran[-1].error:  # at the step limit, it may skip the calls of the last reply
+        case.expect(len(run.calls), len(ran), "It called `run` the wrong number of times.")
+    if not runs:
+        last = mock.calls[-1].request
+        case.require(request in last.text, "Send `request` to the model as a user message.")
+        case.require(all(c.request.tools for c in mock.calls), "Pass `tools=specs` in every call.")
+        sent = sorted(message.content for message in last.messages if message.role == "tool")
+        case.expect(sent, sorted(r.text for r in ran), "Send back `result.text` for every call.")
+    elif ran[-1].error and (cause := str(ran[-1].error)) not in str(error):
+        case.fail("GaveUp should say why.", f"a message with {cause!r}", repr(str(error)))
 
 
-@healing.criterion
-def serves_a_request(answer: Any, case: Case) -> None:
+@healing.criterion(plan=["ok", "ok ok", "ok | empty | ok"])
+def serves_a_request(answer: Any, case: Case, plan: str) -> None:
     """Runs every call through `run`, and returns the model's answer."""
-    advice = "Offer `tools=specs`, and send back `result.text` for every call."
-    Desk(case, "").expect_served(answer, 1, advice)
-    desk = Desk(case, "The first reply holds two calls.", calls_twice)
-    desk.planned = [Result(desk.done)]
-    desk.expect_served(answer, 2, advice)
+    expect_served(answer, case, plan)
 
 
-@healing.criterion
-def feeds_errors_back(answer: Any, case: Case) -> None:
+@healing.criterion(plan=["bad | ok", "bad | missing | ok", "bad ok"])
+def feeds_errors_back(answer: Any, case: Case, plan: str) -> None:
     """Shows the model a `ToolError`, so that it can correct its call."""
-    fault = [wrong_arguments, invents_tool, broken_json][case.number]
-    desk = Desk(case, f"The first call has the fault {fault.__name__}.", fault(first=1))
-    advice = "Send `result.text` back as the result of the call that failed."
-    desk.expect_served(answer, 2, advice)
-    case.require(str(desk.results[0].error) in desk.mock.calls[1].request.text, advice)
+    expect_served(answer, case, plan)
 
 
-@healing.criterion
-def stops_at_three(answer: Any, case: Case) -> None:
+@healing.criterion(
+    plan=["bad | bad | bad | bad", "bad | bad", "bad | " * 5 + "bad", "bad bad | bad ok"],
+    options=[{}, {"max_attempts": 1}, {"max_attempts": 5}, {}],
+)
+def stops_at_three(answer: Any, case: Case, plan: str, options: dict[str, int]) -> None:
     """Gives up after three failures in a row, or `max_attempts`, and says why."""
-    options = [{}, {"max_attempts": 1}, {"max_attempts": case.rng.randint(4, 6)}][case.number]
-    attempts = options.get("max_attempts", 3)
-    note = f"Every call has bad arguments, and max_attempts={attempts}."
-    desk = Desk(case, note, wrong_arguments(), repeats_itself())
-    desk.expect_cause(desk.expect_gave_up(answer, attempts, **options))
+    expect_served(answer, case, plan, options.get("max_attempts", 3), ConnectionError, **options)
 
 
-@healing.criterion
-def stops_at_a_fatal_error(answer: Any, case: Case) -> None:
+@healing.criterion(
+    plan=["fatal", "fatal ok", "ok fatal", "bad | fatal", "fatal"],
+    runs=[1, 1, 2, 2, 1],
+    kind=[ConnectionError, PermissionError, KeyError, ValueError, AgentlabError],
+)
+def stops_at_a_fatal_error(
+    answer: Any, case: Case, plan: str, runs: int, kind: type[Exception]
+) -> None:
     """Gives up at once on any other error, and says why."""
-    error = [ConnectionError("it is down"), PermissionError("no key"), KeyError("due")][case.number]
-    desk = Desk(case, f"The result's error is {error!r}.")
-    desk.planned = [Result(error=error)]
-    desk.expect_cause(desk.expect_gave_up(answer, 1))
-    desk = Desk(case, f"A reply holds two calls, and the first ends in {error!r}.", calls_twice)
-    desk.planned = [Result(error=error)]
-    desk.expect_gave_up(answer, 1)
-    case.expect(len(desk.results), 1, "Calls to `run`: look at each result before the next call.")
+    expect_served(answer, case, plan, runs, kind)
 
 
-@healing.criterion
-def forgives_after_success(answer: Any, case: Case) -> None:
+@healing.criterion(
+    plan=[
+        "bad | bad | ok | bad | bad | bad",
+        "bad | bad empty | bad | bad",
+        "bad ok bad | bad bad",
+    ],
+    runs=[6, 0, 5],
+)
+def forgives_after_success(answer: Any, case: Case, plan: str, runs: int) -> None:
     """Counts from zero again after a call that works."""
-    desk = Desk(case, "Its calls go: fail, fail, work, fail, fail, fail.", repeats_itself())
-    failure = Result(error=ToolError("Not that one."))
-    desk.planned = [failure, failure, Result("Fine."), *[failure] * 20]
-    desk.expect_gave_up(answer, 6)
+    expect_served(answer, case, plan, runs)
 
 
-@healing.criterion
-def keeps_the_step_cap(answer: Any, case: Case) -> None:
+@healing.criterion(
+    plan=["ok | ok | ok | ok", "bad | ok | ok", "ok ok | ok ok", "ok | " * 11 + "ok"],
+    max_steps=[4, 2, 3, 12],
+    runs=[4, 2, 0, 12],
+)
+def keeps_the_step_cap(answer: Any, case: Case, plan: str, max_steps: int, runs: int) -> None:
     """Gives up after `max_steps` model calls, even if every tool call works."""
-    cap = case.rng.randint(2, 7)
-    desk = Desk(case, f"The model repeats its call for ever; max_steps={cap}.", repeats_itself())
-    desk.expect_gave_up(answer, cap, max_steps=cap)
+    expect_served(answer, case, plan, runs, max_steps=max_steps)
 
 
 LAB = build_lab(__name__, [registry, executor, limits, healing])

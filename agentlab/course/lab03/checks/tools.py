@@ -1,166 +1,171 @@
-"""Lab 03's first two exercises: the checks and hints of the registry and the executor."""
+"""Lab 03's first two exercises: the checks of the registry and the executor."""
 
-import json
 from typing import Any
 
 from agentlab.checking import Case, Exercise
 from agentlab.core import ToolCall, ToolError, ToolSpec
 from agentlab.course.lab03.parts.library import Result
 
+RULES = "room is an int, hours is at most 8 and defaults to 1, and note defaults to None"
+BAD_ARGUMENTS = ['{"room": 7, "hours": 40}', '{"room": "the big one"}', '{"room": 7']
 
-class Spy:
-    """A tool with a schema of its own. It notes its calls, then returns or raises `outcome`."""
+
+class RoomTool:
+    """A tool and its schema. The tool is a spy that returns or raises `outcome`."""
 
     def __init__(self, case: Case, name: str = "book_room", outcome: object = "Booked.") -> None:
         from pydantic import Field, create_model
 
-        self.name, self.room = name, case.rng.randint(1, 99)
-        self.calls: list[dict[str, Any]] = []
-        self.schema = create_model(
-            name.title().replace("_", ""), room=(int, ...), hours=(int, Field(default=1, le=8))
-        )
-
         def function(**arguments: Any) -> object:
-            self.calls.append(arguments)
             if isinstance(outcome, Exception):
                 raise outcome
             return outcome
 
-        function.__name__, function.__doc__ = name, f"Use this for room {self.room}."
-        self.function = function
-
-    def bad_arguments(self, number: int) -> tuple[str, str]:
-        """JSON text that the schema refuses, and the word that names what is wrong with it."""
-        return [
-            (json.dumps({"room": self.room, "hours": 40}), "hours"),
-            ('{"room": "the big one"}', "room"),
-            (f'{{"room": {self.room}', "JSON"),
-        ][number]
+        self.name, self.function = name, case.spy(name, function)
+        self.function.__doc__ = f"Use this for the rooms on floor {case.rng.randint(1, 99)}."
+        self.schema = create_model(
+            name.title().replace("_", ""),
+            room=(int, ...),
+            hours=(int, Field(default=1 if name == "book_room" else 2, le=8)),
+            note=(str | None, None),
+        )
 
 
 registry = Exercise("registry", off_limits=("agentlab.course.lab03.parts.registry",))
 
 
-def holding(kind: Any, *spies: Spy) -> Any:
+def holding(kind: Any, *tools: RoomTool) -> Any:
     made = kind()
-    for spy in spies:
-        made.add(spy.function, spy.schema)
+    for tool in tools:
+        made.add(tool.function, tool.schema)
     return made
 
 
-@registry.criterion
-def describes_tools(answer: Any, case: Case) -> None:
+@registry.criterion(names=[[], ["clean_room", "book_room"]])
+def describes_tools(answer: Any, case: Case, names: list[str]) -> None:
     """Lists its own tools, each with a name, a description and a schema."""
-    spies = [Spy(case, name) for name in ["clean_room", "book_room"][: case.number]]
-    case.given(f"a second registry, while another exists, after adding {[s.name for s in spies]}")
-    expected = [
-        ToolSpec(spy.name, spy.function.__doc__ or "", spy.schema.model_json_schema())
-        for spy in spies
-    ]
-    holding(answer, Spy(case, "tool_of_another_registry"))
-    case.expect(holding(answer, *spies).specs(), expected, "`specs()` is off.")
+    case.given(f"a second registry, while another exists; specs() after adding each of {names}")
+    holding(answer, RoomTool(case, "tool_of_another_registry"))
+    made, expected = answer(), list[ToolSpec]()
+    case.expect(made.specs(), expected, "A new registry should have no tools.")
+    for tool in (RoomTool(case, name) for name in names):
+        made.add(tool.function, tool.schema)
+        schema = tool.schema.model_json_schema()
+        expected.append(ToolSpec(tool.name, tool.function.__doc__ or "", schema))
+        case.expect(made.specs(), expected, "`specs()` should list these tools, in this order.")
 
 
-@registry.criterion
-def runs_the_tool(answer: Any, case: Case) -> None:
-    """Runs the named tool on validated values, with defaults filled in."""
-    outcome = [case.rng.randint(100, 999)]
-    spy, other = Spy(case, outcome=outcome), Spy(case, "clean_room")
-    sent = [{"room": spy.room, "hours": 1}, {"room": spy.room}, {"room": str(spy.room)}]
-    text = json.dumps(sent[case.number])
-    case.given(f"run('book_room', {text!r}), where room is an int and hours defaults to 1")
-    result = holding(answer, other, spy).run(spy.name, text)
-    case.expect(spy.calls, [sent[0]], "Call the tool once, with the fields that pydantic returns.")
-    case.expect(result, outcome, "Return the tool's result as it is.")
+@registry.criterion(
+    text=['{"room": 7, "hours": 1}', '{"room": 7}', '{"room": "7"}', '{"room": 7}', '{"room": 7}'],
+    outcome=[["Room 7"], 0, None, KeyError, ValueError],
+)
+def runs_the_tool(answer: Any, case: Case, text: str, outcome: object) -> None:
+    """Runs the named tool on validated values, and passes on its result or its exception."""
+    outcome = outcome("no price for this room") if isinstance(outcome, type) else outcome
+    tool = RoomTool(case, outcome=outcome)
+    made = holding(answer, RoomTool(case, "clean_room"), tool, RoomTool(case, "lock_room"))
+    verb = "raises" if isinstance(outcome, Exception) else "returns"
+    case.given(f"run('book_room', {text!r}), where {RULES}. The tool {verb} {outcome!r}")
+    if isinstance(outcome, Exception):
+        error = case.attempt(Exception, made.run, tool.name, text)
+        case.expect(error, outcome, "Do not catch or replace the tool's own exception.")
+    else:
+        case.expect(made.run(tool.name, text), outcome, "Return the tool's result as it is.")
+    message = "Call the tool once, with the fields that pydantic returns."
+    case.expect_calls(tool.function.call(room=7, hours=1, note=None), message=message)
 
 
-@registry.criterion
-def validates_first(answer: Any, case: Case) -> None:
+@registry.criterion(text=BAD_ARGUMENTS)
+def validates_first(answer: Any, case: Case, text: str) -> None:
     """Refuses bad arguments before the tool runs."""
     from pydantic import ValidationError
 
-    spy = Spy(case)
-    text, _ = spy.bad_arguments(case.number)
-    case.given(f"run('book_room', {text!r}), where room is an int and hours is at most 8")
-    case.expect_raises(ValidationError, holding(answer, spy).run, spy.name, text)
-    case.expect(spy.calls, [], "The tool ran on bad arguments.")
+    case.given(f"run('book_room', {text!r}), where {RULES}")
+    case.expect_raises(ValidationError, holding(answer, RoomTool(case)).run, "book_room", text)
+    case.expect_calls(message="The tool ran on bad arguments.")
 
 
-@registry.criterion
-def keeps_names_straight(answer: Any, case: Case) -> None:
+@registry.criterion(is_duplicate=[False, True])
+def keeps_names_straight(answer: Any, case: Case, is_duplicate: bool) -> None:
     """Refuses an unknown name, and a second tool with the same name."""
-    first, second = Spy(case, outcome="first"), Spy(case, outcome="second")
-    made = holding(answer, first)
-    case.given("run('no_such_tool', '{}')")
-    case.expect_raises(KeyError, made.run, "no_such_tool", "{}")
-    case.given("a second function called book_room is added")
-    case.expect_raises(ValueError, made.add, second.function, second.schema)
-    case.expect(made.run(first.name, '{"room": 1}'), "first", "The first tool should remain.")
+    made, second = holding(answer, RoomTool(case, outcome="first")), RoomTool(case)
+    if is_duplicate:
+        case.given("a second function called book_room is added")
+        case.expect_raises(ValueError, made.add, second.function, second.schema)
+        case.expect(made.run("book_room", '{"room": 1}'), "first", "The first tool should remain.")
+    else:
+        case.given("run('no_such_tool', '{}')")
+        case.expect_raises(KeyError, made.run, "no_such_tool", "{}")
 
 
 executor = Exercise("execute")
 
 
-def executed(answer: Any, case: Case, spies: list[Spy], name: str, arguments: str) -> Any:
+def executed(answer: Any, case: Case, tools: list[RoomTool], name: str, arguments: str) -> Any:
     from agentlab.course.lab03.parts.registry import Registry
 
-    result = case.call(answer, holding(Registry, *spies), ToolCall("call_1", name, arguments))
+    result = case.call(answer, holding(Registry, *tools), ToolCall("call_1", name, arguments))
     case.expect_type(result, Result)
     return result
 
 
-def expect_output(answer: Any, case: Case, outcome: object, output: str) -> None:
-    spy = Spy(case, outcome=outcome)
-    case.given(f"the tool returns {outcome!r}")
-    result = executed(answer, case, [spy], spy.name, '{"room": 1}')
-    case.expect(result, Result(output), "The result is off.")
-    case.expect(len(spy.calls), 1, "The tool should run once.")
+def result_of(answer: Any, case: Case, outcome: object) -> Any:
+    verb = "raises" if isinstance(outcome, Exception) else "returns"
+    case.given(f"the arguments are valid, and the tool {verb} {outcome!r}")
+    result = executed(answer, case, [RoomTool(case, outcome=outcome)], "book_room", '{"room": 1}')
+    case.expect(len(case.calls), 1, "The tool should run exactly once.")
+    return result
 
 
-def expect_tool_error(case: Case, result: Result, words: list[str]) -> None:
+def expect_mention(case: Case, result: Result, *wordings: str) -> None:
     case.expect_type(result.error, ToolError, "The result's `error`")
-    if not all(word in result.text for word in words):
-        case.fail("The model cannot act on this.", f"a message with {words}", result.text)
+    if not any(words in result.text for words in wordings):
+        wanted = f"a message that includes {wordings[0]!r}"
+        case.fail("The message does not tell the model what to change.", wanted, result.text)
 
 
-@executor.criterion
-def returns_output(answer: Any, case: Case) -> None:
+@executor.criterion(value=["Room 7 is yours.", ["A", "B"], {"room": 7}, 0, False])
+def returns_output(answer: Any, case: Case, value: object) -> None:
     """Returns a tool's value as text, even when it is zero."""
-    outcome = [f"Room {case.rng.randint(1, 99)} is yours.", ["A", "B"], 0][case.number]
-    expect_output(answer, case, outcome, str(outcome))
+    message = "The output should be the value, as `str` gives it."
+    case.expect(result_of(answer, case, value), Result(str(value)), message)
 
 
-@executor.criterion
-def says_nothing_found(answer: Any, case: Case) -> None:
-    """Puts an empty result into words."""
-    empties: list[object] = [None, "", [], {}]
-    for outcome in empties:
-        expect_output(answer, case, outcome, "Nothing found.")
+@executor.criterion(value=[None, "", [], {}])
+def says_nothing_found(answer: Any, case: Case, value: object) -> None:
+    """Says that nothing was found when the result is empty."""
+    message = "Tell the model that the result is empty."
+    case.expect(result_of(answer, case, value), Result("Nothing found."), message)
 
 
-@executor.criterion
-def explains_bad_arguments(answer: Any, case: Case) -> None:
+@executor.criterion(
+    text=BAD_ARGUMENTS,
+    field=["hours", "room", ""],
+    rule=[("less than or equal to 8", "less_than"), ("integer", "int_parsing"), ("JSON", "json")],
+)
+def explains_bad_arguments(
+    answer: Any, case: Case, text: str, field: str, rule: tuple[str, str]
+) -> None:
     """Turns bad arguments into a `ToolError` that says what is wrong."""
-    spy = Spy(case, "reserve")
-    text, word = spy.bad_arguments(case.number)
     case.given(f"reserve({text}), where room is an int and hours is at most 8")
-    expect_tool_error(case, executed(answer, case, [spy], spy.name, text), [word])
+    result = executed(answer, case, [RoomTool(case, "reserve")], "reserve", text)
+    expect_mention(case, result, field)
+    expect_mention(case, result, *rule)  # pydantic's message for the rule, or its code
 
 
-@executor.criterion
-def survives_unknown_tool(answer: Any, case: Case) -> None:
+@executor.criterion(unknown=["web_search", "book", "Book_desk"])
+def survives_unknown_tool(answer: Any, case: Case, unknown: str) -> None:
     """Turns an unknown tool into a `ToolError` that lists the real ones."""
-    names = case.rng.sample(["book_desk", "clean_desk", "lock_door", "order_tea"], 2)
-    case.given(f"a call of web_search, when the tools are {names}")
-    result = executed(answer, case, [Spy(case, name) for name in names], "web_search", "{}")
-    expect_tool_error(case, result, names)
+    names = ["book_desk", case.rng.choice(["clean_desk", "lock_door", "order_tea"])]
+    case.given(f"a call of {unknown}, when the tools are {names}")
+    result = executed(answer, case, [RoomTool(case, name) for name in names], unknown, "{}")
+    for name in names:
+        expect_mention(case, result, name)
 
 
-@executor.criterion
-def survives_raising_tool(answer: Any, case: Case) -> None:
+@executor.criterion(kind=[ConnectionError, ToolError, KeyError, ValueError, TypeError, Exception])
+def survives_raising_tool(answer: Any, case: Case, kind: type[Exception]) -> None:
     """Returns whatever a tool raises as the `error`, unchanged."""
-    error = [ConnectionError("down"), ToolError("It is taken."), KeyError("price")][case.number]
-    spy = Spy(case, outcome=error)
-    case.given(f"the tool exists, and raises {error!r}")
-    result = executed(answer, case, [spy], spy.name, '{"room": 1}')
-    case.expect(result.error, error, "`error` should be the very exception that the tool raised.")
+    error = kind("no price for this room")
+    message = "`error` should be the same exception object that the tool raised."
+    case.expect(result_of(answer, case, error).error, error, message)

@@ -32,7 +32,7 @@ class Registry:
         """Validate the JSON text, call the tool with the validated fields, and return its result.
 
         Raise KeyError for an unknown name, and ValidationError for bad arguments or broken JSON.
-        Let the tool's own errors out.
+        Do not catch an exception that the tool itself raises.
         """
         function, schema = self.tools[name]
         return function(**dict(schema.model_validate_json(arguments)))
