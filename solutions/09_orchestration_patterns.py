@@ -1,13 +1,13 @@
 # %% [markdown]
 # A client wants a blog post about keeping bees on a roof. It must be researched, written and
-# edited. You will organise that work in six ways, called **orchestration patterns**, and race them
-# against a single agent. They differ in two things only: *who decides what happens next*, and *who
-# is shown what*.
+# edited. You will organise that work in six ways, called **orchestration patterns**, and compare
+# them with a single agent. The patterns differ in only two things: *who decides what happens next*,
+# and *which messages each agent sees*.
 #
 # By the end you can:
 #
 # - write the parallel, supervisor, hierarchical and network patterns in plain Python;
-# - choose among six patterns by their calls, tokens and latency (the wait);
+# - choose among six patterns by their calls, tokens and latency (the waiting time);
 # - say when "many agents cost 5 to 10 times as much as one" is true, and when it is not.
 
 # %%
@@ -36,18 +36,18 @@ lab = open_lab("09")
 # a list of messages, and returns a `Message`: the text is in `.content`, and the agent's name in
 # `.name`. **An agent remembers nothing.** It knows its prompt and the list that you pass.
 #
-# The researcher's prompt holds the client's notes (all made up). Some are beside the point, and
-# two are hearsay.
+# The researcher's prompt holds the client's notes, which are all made up. Some are not relevant,
+# and two are *hearsay*: unconfirmed claims that begin with "Some say".
 
 # %%
 room = Newsroom(lab.mock().model)
 print(room.task.content, room.researcher.prompt, sep="\n\n")
 
 # %% [markdown]
-# To be fair, every pattern gets a fresh newsroom, a fresh virtual clock and the same inspection.
-# `brief.problems` is plain code that looks for unanswered questions and for hearsay. Every cost
-# and time in this lab is **simulated**: a mock call takes 0.4 s, plus 1 s for each 80 tokens that
-# it writes.
+# For a fair comparison, every pattern gets a new newsroom, a new virtual clock and the same quality
+# check. That check, `brief.problems`, is plain code that looks for unanswered questions and for
+# hearsay. Every cost and time in this lab is **simulated**: a mock call takes 0.4 s, plus 1 s for
+# each 80 tokens that it writes.
 
 
 # %%
@@ -70,7 +70,8 @@ def report(pattern, show_post=False):
 
 
 # %% [markdown]
-# Here is the one to beat: a single agent with the notes and all the instructions in its prompt.
+# This is the **baseline**: a single agent, `room.soloist`, with the notes and all the instructions
+# in its prompt.
 
 
 # %%
@@ -81,7 +82,7 @@ async def one_agent(room):
 report(one_agent, show_post=True)
 
 # %% [markdown]
-# ## 1 · Sequential: an assembly line
+# ## 1 · Sequential: a fixed pipeline
 #
 # Your code fixes the order, and each agent gets only what it needs.
 
@@ -96,23 +97,23 @@ async def sequential(room):
 report(sequential, show_post=True)
 
 # %% [markdown]
-# The same post, at over three times the wait, since it is written out three times. **Predict** what
-# comes out if the facts are not passed on.
+# It is the same post, but it takes over three times as long, because the text is written three
+# times. **Predict** the result if the facts are not passed to the writer.
 
 
 # %%
-async def dropped_baton(room):
+async def without_the_facts(room):
     await room.researcher.reply([room.task])
     return await room.editor.reply([await room.writer.reply([room.task])])
 
 
-report(dropped_baton, show_post=True)
+report(without_the_facts, show_post=True)
 
 # %% [markdown]
-# A title and nothing else. The mock writes only from what it is shown. A real model would fill the
-# gap with fluent guesses, which is harder to notice.
+# The post has only a title, because the mock writes only from the messages that it receives. A real
+# model would invent plausible facts instead (it would *hallucinate*), which is harder to notice.
 #
-# ## 2 · Parallel: a section each
+# ## 2 · Parallel: all the sections at once
 #
 # The four questions do not depend on each other. `BEES.parts` is a list of four tasks, with one
 # question in each.
@@ -147,12 +148,13 @@ async def parallel(parts: list[Message], researcher, writer, editor) -> Message:
 lab.check("parallel", parallel)
 
 # %% [markdown] tags=["explain:parallel"]
-# What is gathered is the whole chain for one part. Two gathers, one for research and one for
-# writing, give the same post, but hold every writer back for the slowest researcher. One agent can
-# serve four calls at once because it keeps no state. With forty parts, use lab 08's `fan_out`.
+# Each gathered coroutine does both steps for one part. Two gathers, one for research and one for
+# writing, give the same post, but every writer then waits for the slowest researcher. One agent can
+# serve four calls at once because it keeps no state. With forty parts, use `fan_out` from lab 08.
 
 # %% [markdown]
-# **Predict:** against the assembly line, do the seconds go up or down? And the tokens?
+# **Predict:** compared with the sequential pattern, does the time go up or down? What about the
+# tokens?
 
 
 # %%
@@ -163,8 +165,8 @@ async def in_parallel(room):
 lab.demo("parallel", lambda: report(in_parallel))
 
 # %% [markdown]
-# Quicker, since four short texts are written side by side. Dearer, since the notes are sent four
-# times.
+# It is faster, because four short texts are written at the same time. It is also more expensive,
+# because the notes are sent four times.
 #
 # ## 3 · Supervisor: a model picks the route
 #
@@ -179,7 +181,8 @@ print("Shown the task:          ", (await room.supervisor.reply([room.task])).co
 print("Shown the task and facts:", (await room.supervisor.reply([room.task, facts])).content)
 
 # %% [markdown]
-# Its choice is a model's text, so it may name someone who does not exist, or never say DONE.
+# The supervisor's choice is text from a model, so it may name a worker who does not exist, or never
+# say DONE.
 #
 # ### Exercise 2: let a supervisor choose who is next
 #
@@ -188,12 +191,12 @@ print("Shown the task and facts:", (await room.supervisor.reply([room.task, fact
 
 # %% tags=["answer:supervise"]
 async def supervise(task: Message, supervisor, workers: dict, max_turns: int) -> Message:
-    """Run the workers that the supervisor names. At "DONE", return the history's last message.
+    """Let the supervisor choose workers until it says "DONE". Return the history's last message.
 
-    The history starts as [task]. The supervisor replies to it with exactly "DONE" or a key of
-    `workers`; raise ValueError for anything else. The named worker then takes a turn: it replies
-    to the history, and its reply is added. The supervisor's own replies are not added.
-    If the supervisor names a worker after `max_turns` turns have been taken, raise RuntimeError.
+    The history is the task followed by the workers' replies so far, without the supervisor's.
+    Every agent replies to the whole history. The supervisor chooses each turn by replying with
+    exactly a key of `workers`, or exactly "DONE". Any other reply always raises ValueError.
+    The workers get `max_turns` turns in total. If the supervisor asks for more, raise RuntimeError.
     """
     history = [task]
     while (choice := (await supervisor.reply(history)).content) != "DONE":
@@ -209,14 +212,14 @@ async def supervise(task: Message, supervisor, workers: dict, max_turns: int) ->
 lab.check("supervise", supervise)
 
 # %% [markdown] tags=["explain:supervise"]
-# The model proposes and your code disposes: the choice is looked up in a closed list, and the limit
-# is counted outside the model. The supervisor is asked once more after the last allowed turn, so
-# work that just fits is not thrown away. Running out of turns raises, because returning the last
-# message would pass off unfinished work as a post.
+# The model suggests the next step, but your code stays in control: it looks the choice up in a
+# fixed list, and it counts the turns. The supervisor is asked once more after the last allowed
+# turn, so work that finishes on that turn is not lost. Running out of turns raises an error,
+# because otherwise the caller would take unfinished work for a finished post.
 
 # %% [markdown]
-# Run it twice. The second time, the writer is told to leave out hearsay. **Predict** who is not
-# needed.
+# Run it twice. The second time, the writer is told to leave out hearsay. **Predict** which worker
+# is then not needed.
 
 
 # %%
@@ -237,7 +240,8 @@ def two_routes():
 lab.demo("supervise", two_routes)
 
 # %% [markdown]
-# The route follows the work, with no change to your loop. That is what the extra calls buy.
+# The route adapts to the work, with no change to your loop. That flexibility is what you get for
+# the extra calls.
 #
 # ## 4 · Hierarchical: teams of teams
 #
@@ -259,18 +263,18 @@ plan = await room.company.lead.reply([room.task])
 json.loads(plan.content)
 
 # %% [markdown]
-# ### Exercise 3: hand work down a tree
+# ### Exercise 3: delegate work in a hierarchy
 #
 # *7 minutes · medium*
 
 
 # %% tags=["answer:delegate"]
 async def delegate(task: Message, unit: Agent | Team) -> Message:
-    """Return the unit's result for the task. Anything but a Team just replies to [task].
+    """Return the unit's result for the task. An agent's result is its reply to [task].
 
-    A Team's lead replies to [task] with a plan: a JSON object from member's name to text.
-    Each member in the plan gets user(text) as its task, and they all work at the same time.
-    The team's result is the lead's reply to the task followed by their results, in plan order.
+    A Team's result is its lead's reply to [task, *results], with the results in the plan's order.
+    The plan is the lead's reply to [task]: a JSON object that maps members' names to texts.
+    Only the members in the plan work, all at the same time. Each one's task is user(text).
     """
     if not isinstance(unit, Team):
         return await unit.reply([task])
@@ -283,10 +287,10 @@ async def delegate(task: Message, unit: Agent | Team) -> Message:
 lab.check("delegate", delegate)
 
 # %% [markdown] tags=["explain:delegate"]
-# From above, a team looks like an agent: a task goes in and one message comes out. So one function
-# serves any depth. It needs no turn limit, since work only moves down a finite tree. Each layer
-# adds two calls to the wait, and one more retelling in which a detail can be lost. In production,
-# validate the plan as you did the supervisor's choice.
+# To its caller, a team looks like an agent: it takes a task and returns one message. So one
+# recursive function handles any depth. It needs no turn limit, because work only moves down a
+# finite tree. Each layer adds two calls to the latency, and rewrites the results once more, which
+# can lose details. In production, validate the plan as you validated the supervisor's choice.
 
 
 # %%
@@ -297,10 +301,10 @@ async def hierarchical(room):
 lab.demo("delegate", lambda: report(hierarchical))
 
 # %% [markdown]
-# ## 5 · Network: nobody in charge
+# ## 5 · Network: peers with no leader
 #
-# In a **network**, every peer hears every other. Here each of three has a third of the notes, so
-# none can write the post alone.
+# In a **network**, the agents are equal *peers*, and each sees the messages of all the others. Here
+# each of three peers has a third of the notes, so none can write the post alone.
 
 # %%
 for peer in room.peers:
@@ -308,9 +312,10 @@ for peer in room.peers:
     print(f"{peer.name}:", BEES.problems(draft.content))
 
 # %% [markdown]
-# With no boss to say DONE, they need rules: a fixed number of rounds, and then a vote.
+# There is no supervisor to say DONE, so the peers need rules: a fixed number of rounds, and then a
+# vote. `ballot` is the message that asks them to vote.
 #
-# ### Exercise 4: let equals debate, then vote
+# ### Exercise 4: let peers debate, then vote
 #
 # *10 minutes · medium*
 
@@ -319,11 +324,11 @@ for peer in room.peers:
 async def debate(task: Message, peers: list, ballot: Message, rounds: int) -> Message:
     """Hold `rounds` rounds (one or more) and a vote. Return the winner's last draft.
 
-    The history starts as [task]. In a round, all peers reply to it at the same time, and then
-    their drafts are added in the peers' order.
-    To vote, all peers reply at the same time to the history followed by `ballot`. A vote counts
-    only if it is exactly the `.name` of another peer. Most votes wins, and in a tie the one who
-    comes first in `peers`. If no vote counts, raise ValueError.
+    The history is the task, then the drafts of each finished round, in the peers' order.
+    A draft is a peer's reply to the history, and a vote is its reply to [*history, ballot].
+    In each round, and in the vote, all the peers reply at the same time.
+    A vote counts only if it is exactly the `.name` of another peer. If none does, raise ValueError.
+    The peer with the most votes wins. A tie goes to the one who comes first in `peers`.
     """
     history = [task]
     for _ in range(rounds):
@@ -341,9 +346,10 @@ async def debate(task: Message, peers: list, ballot: Message, rounds: int) -> Me
 lab.check("debate", debate)
 
 # %% [markdown] tags=["explain:debate"]
-# The history changes only between rounds, so nobody gains by speaking last, and nobody sees a vote
-# before casting one. The models vote, but code counts. `max` returns the first of equals, which
-# makes a tie repeatable. With no valid vote it would crown the first peer, hence the error.
+# The history changes only between rounds, so speaking last is no advantage, and no peer sees
+# another's vote. The models vote, but your code counts the votes. In a tie, `max` returns the first
+# item, so the result is repeatable. With no valid vote, `max` would also return the first peer,
+# which is why that case raises an error.
 
 # %% [markdown]
 # **Predict** the winner after two rounds: chatty, terse or careful?
@@ -357,27 +363,27 @@ async def network(room, rounds=2):
 lab.demo("debate", lambda: lab.show(measure(network)["trace"]))
 
 # %% [markdown]
-# After one exchange, all three have heard about every question. Careful wins by two votes to one:
-# chatty kept the hearsay, and terse ran out of words.
+# After one round, all three have seen facts on every question. The careful peer wins by two votes
+# to one. The chatty peer kept the hearsay, and the terse peer reached its word limit.
 #
 # ## 6 · Custom: whatever the job needs
 #
-# Most real systems mix patterns, and use plain code wherever it will do. This one filters the
-# facts in Python, and pays for the editor only if the inspection fails.
+# Most real systems mix patterns, and use plain code wherever that is enough. This one filters the
+# facts in Python, and calls the editor only if the quality check fails.
 
 
 # %%
 async def custom(room):
     found = await room.researcher.reply([room.task])
-    sound = [line for line in found.content.splitlines() if "Some say" not in line]
-    draft = await room.writer.reply([room.task, user("\n".join(sound))])
+    confirmed = [line for line in found.content.splitlines() if "Some say" not in line]
+    draft = await room.writer.reply([room.task, user("\n".join(confirmed))])
     return await room.editor.reply([draft]) if room.brief.problems(draft.content) else draft
 
 
 report(custom)
 
 # %% [markdown]
-# ## The race
+# ## Compare the patterns
 #
 # **Predict** which of the six uses the most tokens, and which is the slowest.
 
@@ -387,22 +393,22 @@ PATTERNS = [one_agent, sequential, in_parallel, supervised, hierarchical, networ
 NAMES = ["one agent", "sequential", "parallel", "supervisor", "hierarchical", "network", "custom"]
 
 
-def race(brief=BEES):
+def compare(brief=BEES):
     return {name: measure(pattern, brief) for name, pattern in zip(NAMES, PATTERNS, strict=True)}
 
 
-lab.demo(EXERCISES, lambda: plot_costs(race()))
+lab.demo(EXERCISES, lambda: plot_costs(compare()))
 
 # %% [markdown]
 # ## Do many agents cost 5 to 10 times as much as one?
 #
-# You will often read so. Divide each pattern's cost by the single agent's. A ratio depends on both
-# of its halves, so try it again with 300 more notes to read.
+# This claim is often made. To test it, divide each pattern's cost by the single agent's cost. The
+# ratio also depends on how much the single agent reads, so we repeat the test with 300 more notes.
 
 
 # %%
 def times_one_agent():
-    small, large = race(), race(BEES.with_archive(300))
+    small, large = compare(), compare(BEES.with_archive(300))
     rows = [
         {
             "Pattern": name,
@@ -419,14 +425,15 @@ def times_one_agent():
 lab.demo(EXERCISES, times_one_agent)
 
 # %% [markdown]
-# With short notes, the claim fits the four patterns that you wrote: about 5 to 9 times the tokens.
-# It is too high for the sequential and custom ones. In dollars the four are closer to one agent,
-# since most of their extra tokens are input, which is cheaper than output. With long notes, *no*
-# pattern reaches 5: what counts then is how often the notes are sent. And all seven posts pass the
-# same inspection. So "5 to 10 times" describes some designs on some tasks. It is not a law.
+# With short notes, the claim fits the four patterns that you wrote, which use about 5 to 9 times
+# the tokens. It is too high for the sequential and custom patterns. In dollars the four are closer
+# to one agent, because most of their extra tokens are input, which is cheaper than output. With
+# long notes, *no* pattern reaches 5 times, because the cost then depends mainly on how often the
+# notes are sent. All seven posts pass the same quality check. So "5 to 10 times" is true for some
+# designs on some tasks, and is not a general rule.
 #
-# What can take a team far past that range is a shared history. Let a writer and an editor pass one
-# post back and forth. **Predict:** if 10 turns cost 1 unit, what do 20 cost?
+# A shared history can make a team cost far more than that. Let a writer and an editor pass one post
+# back and forth. **Predict:** if 10 turns cost 1 unit, what do 20 turns cost?
 
 
 # %%
@@ -454,32 +461,34 @@ for name, total in curves.items():
     print(f"and {total[19] / alone:.0f}× one agent (simulated)")
 
 # %% [markdown]
-# Turn *n* resends all the messages before it, so *n* turns send about 1 + 2 + … + *n* messages:
-# *n*²/2. The growth is **quadratic**, and doubling the turns tends towards four times the tokens.
-# Some providers charge less for text that they have just seen, which lowers the curve but keeps its
-# shape.
+# Turn *n* resends all the messages before it, so *n* turns send 1 + 2 + … + *n* messages, which is
+# about *n*²/2. The growth is **quadratic**: in a long chat, twice the turns use nearly four times
+# the tokens. Some providers charge less for text that they have recently seen (*prompt caching*).
+# That lowers the cost, but the growth is still quadratic.
 #
-# This race cannot tell you about *quality*. The mock copies facts, and is as good at three jobs as
-# at one. A real model may do better with one job at a time, and that has to be measured on your own
-# task. Start with one agent, and add a pattern when you can name what it buys:
+# This comparison says nothing about *quality*. The mock copies facts, and does three jobs as well
+# as it does one. A real model may do better with one job at a time, so measure that on your own
+# task. Start with one agent, and add a pattern only when you can say what it improves:
 #
-# | Pattern | Who decides the route | Worth it when |
+# | Pattern | Who decides the route | Use it when |
 # |---|---|---|
 # | Sequential | your code | the steps are known, and each needs its own prompt or check |
-# | Parallel | your code | the parts are independent and the wait matters |
+# | Parallel | your code | the parts are independent and latency matters |
 # | Supervisor | one model | the next step depends on the last result |
 # | Hierarchical | a model in each team | no one agent can read everything |
 # | Network | nobody: rounds and a vote | the peers really know different things |
 # | Custom | code and models | you know where the others waste their calls |
 #
-# Last, your turn to be the client. Change the questions, or add a note. `lab.model` is the mock, or
-# your real model if you set one in lab 00. The mock answers a question only if one note has its
-# words, and otherwise names the words that it could not follow.
+# Finally, act as the client yourself. Change the questions, or add a note. `lab.model` is the mock,
+# or your real model if you set one in lab 00. The mock answers a question only if one note contains
+# its words. Otherwise it lists the words that it could not follow. It cannot judge whether a note
+# is on the topic, so it reports what it did with each note that you add.
 
 # %%
 from dataclasses import replace
 
-mine = replace(BEES, questions=("What happens in winter?", "What does the queen do?"))
+questions = ("What happens in winter?", "What does the queen do?")
+mine = replace(BEES, questions=questions, notes=(*BEES.notes, "Bees eat their honey in winter."))
 print((await sequential(Newsroom(lab.model, mine))).content)
 
 # %% [markdown]
@@ -498,28 +507,32 @@ lab.quiz()
 # ## Common mistakes
 #
 # - **No baseline.** Without the single agent's figures, any team looks like a success.
-# - **Expecting an agent to remember.** If it is not in the list, the agent has not seen it.
-# - **Showing everyone everything.** It is the easiest code to write, and its cost is quadratic.
-# - **Taking parallel for cheap.** It shortens the wait, and every branch pays for its own prompt.
+# - **Expecting an agent to remember.** It knows only its prompt and the messages that you pass.
+# - **Showing every agent every message.** This is the easiest code to write, but its cost is
+#   quadratic.
+# - **Assuming that parallel means cheap.** It reduces latency, but you pay for the prompt of every
+#   branch.
 #
 # ## Further reading
 #
 # - [Building effective agents](https://www.anthropic.com/engineering/building-effective-agents):
-#   workflows against agents, and the case for the simplest thing that works.
+#   workflows compared with agents, and why to start with the simplest design.
 # - [Improving Factuality and Reasoning in Language Models through Multiagent
 #   Debate](https://arxiv.org/abs/2305.14325): the network pattern, on real models.
 
 # %% [markdown] tags=["teaching"]
-# **Demonstrate.** Take bets on the race before anyone runs it. Open the network's trace, and
-# compare the input tokens of the first call and the last. Change the editor's description in
-# `room.supervisor.prompt` to "makes tea", and ask the supervisor about a draft with hearsay in it.
+# **Demonstrate.** Have the class guess the result of the comparison before anyone runs it. Open the
+# network's trace, and compare the input tokens of the first call and the last. Change the editor's
+# description in `room.supervisor.prompt` to "makes tea", and ask the supervisor about a draft with
+# hearsay in it.
 #
-# **Ask.** Why do long notes make the network look cheaper? Which patterns could run for ever, were
-# it not for a limit? What would you have to measure before paying for the hierarchy?
+# **Ask.** Why do long notes make the network look cheaper? Which patterns could run forever without
+# a limit? What would you have to measure before paying for the hierarchy?
 #
 # **Usual wrong answers.** One `gather` for research and another for writing. A `for` loop that
 # ends without asking the supervisor a last time. Passing the chief's task down in place of the
 # plan's text. Adding drafts to the history during a round. A tie settled by who was voted for
 # first.
 #
-# **If late.** Show the solution to exercise 3 with `lab.solution("delegate")`, and go to the race.
+# **If late.** Show the solution to exercise 3 with `lab.solution("delegate")`, and go to the
+# comparison.

@@ -1,13 +1,13 @@
 # %% [markdown]
-# The newsroom of lab 09 has been left to run at night, and you are on call. Four nights bring four
-# failures. Each morning you get a complaint and a trace. Find the cause in the trace *before* you
-# read on, and then write the cure.
+# The newsroom of lab 09 now runs unattended at night, and you are responsible for it. On four
+# nights it fails in four different ways. Each morning you get a complaint and a trace. Find the
+# cause in the trace *before* you read on, and then write the fix.
 #
 # By the end you can:
 #
 # - recognise four common failures of a team from its trace;
-# - end a loop in code, and report honestly how it ended;
-# - tell subagents, handoffs, skills and routers apart, and say when one agent is enough.
+# - end a loop in code, and report how it ended;
+# - explain how subagents, handoffs, skills and routers differ, and say when one agent is enough.
 
 # %%
 import json
@@ -28,11 +28,11 @@ from agentlab.display import table
 lab = open_lab("10")
 
 # %% [markdown]
-# ## Monday: a bill, and no post
+# ## Monday: many calls, but no post
 #
-# The soloist writes, and a reviewer approves or objects. `replay` runs the night's job again, with
-# a **fuse** that refuses every call after the twelfth. Select a step to read it in full. All costs
-# in this lab are simulated.
+# The soloist (the single agent of lab 09) writes a draft, and a reviewer approves or rejects it.
+# `replay` runs the night's job again with a **fuse**, a hard limit that refuses every call after
+# the twelfth. Select a step to read it in full. All costs in this lab are simulated.
 
 # %%
 lab.show(await incidents.replay("Monday"))
@@ -43,15 +43,16 @@ diagnose("Monday")
 # %% [markdown]
 # ### The cause
 #
-# This is an **endless debate**. Both agents do their jobs well, and the loop has one way out:
+# This is an **endless debate**. Both agents do their jobs well, but the loop has only one way to
+# end:
 #
 # ```python
 # while review.content != "APPROVED":
 # ```
 #
-# The fuse saved your money, but left you with an error and no draft. A loop needs a bound of its
-# own, as in labs 01 and 04. This one can also stop sooner: when an old draft comes back, nothing is
-# improving.
+# The fuse limited the cost, but left you with an error and no draft. A loop needs its own limit, as
+# in labs 01 and 04. This one can also stop earlier: when the writer repeats an old draft, the work
+# is not improving. A *rework* is a new draft that is written after a rejection.
 #
 # ### Exercise 1: end the debate
 #
@@ -63,7 +64,7 @@ async def rework(task: Message, writer, reviewer, max_reworks: int) -> tuple[str
     """Have a draft written, reviewed and reworked. Return (ending, the last draft).
 
     The writer replies to [task], and the reviewer to [task, draft]. A review is exactly "APPROVED",
-    or else a rejection. To rework, the writer replies to [task, draft, review]. The endings:
+    or else a rejection. A rework is the writer's reply to [task, draft, review]. The endings are:
 
     "approved"        the draft was approved
     "stuck"           the draft has the same text as any earlier one; do not review it again
@@ -86,10 +87,10 @@ async def rework(task: Message, writer, reviewer, max_reworks: int) -> tuple[str
 lab.check("rework", rework)
 
 # %% [markdown] tags=["explain:rework"]
-# The set holds every earlier draft, since Monday's took turns and never matched the one just
-# before. A real model seldom repeats itself word for word, so the set is only a saving: the `range`
-# is the guarantee. The ending comes back with the draft, so the caller cannot mistake "stopped" for
-# "approved".
+# The set holds every earlier draft, because Monday's two drafts alternated, so a draft never
+# matched the one just before it. A real model rarely repeats itself exactly. The set therefore only
+# saves some calls, and it is the `range` that guarantees an end. The ending is returned with the
+# draft, so the caller cannot confuse "stopped" with "approved".
 
 # %% [markdown]
 # **Predict** the ending for each word limit. Does a higher `max_reworks` help with the first?
@@ -107,10 +108,10 @@ async def monday_again():
 lab.demo("rework", monday_again)
 
 # %% [markdown]
-# No number of reworks fits four answers into 30 words. Your loop does not solve that. It finds out
-# cheaply, so that a person can ask the client for 40.
+# Four answers do not fit into 30 words, however many reworks you allow. Your loop cannot solve that
+# problem. It detects the problem cheaply, so that a person can ask the client to allow 40 words.
 #
-# ## Tuesday: somebody's notes on the front page
+# ## Tuesday: research notes were published as the post
 #
 # The job was a tutorial on stopping processes, to be researched, written and edited. The night run
 # reported success.
@@ -124,16 +125,16 @@ diagnose("Tuesday")
 # %% [markdown]
 # ### The cause
 #
-# A **stop word** fired inside the content. Many tutorials end a conversation like this:
+# The loop's **stop word** appeared in the content. Many tutorials end a conversation like this:
 #
 # ```python
 # if "TERMINATE" in reply.content:
 #     break
 # ```
 #
-# The signal and the text share one channel. A rarer word only moves the problem to the day that you
-# write about *that* word. With **structured completion**, the signal has a field of its own. So ask
-# for JSON, and **predict**: if `done` is true, is the post fit to publish?
+# The stop signal and the content are in the same string. A rarer word does not solve this, because
+# some day a post will contain *that* word. With **structured completion**, the signal has its own
+# field. So ask for JSON, and **predict**: if `done` is true, is the post ready to publish?
 
 
 # %%
@@ -148,8 +149,9 @@ print(f"done: {claim['done']}\n\n{claim['post']}")
 PROCESSES.problems(claim["post"])
 
 # %% [markdown]
-# TERMINATE is now harmless. But the post has hearsay in it, and `done` is true all the same. The
-# flag is only the model's **claim**. Finished means that the model says so *and* your check agrees.
+# TERMINATE is now harmless. But `done` is true although the post contains hearsay. The flag is only
+# the model's **claim**. Treat the work as finished only when the model claims it *and* your own
+# check agrees.
 #
 # ### Exercise 2: read the claim, then verify it
 #
@@ -162,7 +164,7 @@ def accept_post(reply: str, problems) -> str:
 
     `reply` must be a JSON object in which "done" is true (the JSON value, and nothing else)
     and "post" is a string. `problems(post)` returns a list of strings, which must be empty.
-    If it is not, the error's message includes every one of them.
+    If there are problems, the error's message must include every one of them.
     """
     claim = json.loads(reply)  # its JSONDecodeError is a ValueError
     if not isinstance(claim, dict) or not isinstance(claim.get("post"), str):
@@ -178,13 +180,13 @@ def accept_post(reply: str, problems) -> str:
 lab.check("accept_post", accept_post)
 
 # %% [markdown] tags=["explain:accept_post"]
-# Nothing searches the post for a signal, so it may say anything. `is True` matters because models
-# do write `"done": "false"`, and that string is truthy. Each error is worded as an instruction,
-# since its next reader is the model. A verifier proves only what it tests: this one would pass a
-# wrong command that has the right words in it.
+# The code does not search the post for a signal, so the post may contain any word. `is True`
+# matters because models sometimes write `"done": "false"`, and that string is truthy. Each error is
+# written as an instruction, because it will be sent back to the model. A verifier proves only what
+# it tests. This one would accept a wrong command that contains the right words.
 
 # %% [markdown]
-# A refusal makes good feedback. The loop that carries it back is bounded, of course.
+# The error message is useful feedback for the model. The loop that sends it back also has a limit.
 
 
 # %%
@@ -206,9 +208,9 @@ lab.demo("accept_post", tuesday_again)
 # %% [markdown]
 # ## Wednesday: it worked for a while
 #
-# A client sent thirteen small changes, and the job died partway. A model's **context window** is
-# the most that it can be sent in one call, and this one's is 1,200 tokens. Select a few of the
-# soloist's steps, and read the token counts under them.
+# A client sent thirteen small changes, and the job failed before it had made them all. A model's
+# **context window** is the maximum number of tokens in one call. This model's window is 1,200
+# tokens. Select a few of the soloist's steps, and read the token counts under them.
 
 # %%
 wednesday = await incidents.replay("Wednesday")
@@ -220,9 +222,9 @@ diagnose("Wednesday")
 # %% [markdown]
 # ### The cause
 #
-# This is **context creep**: lab 09's quadratic bill, meeting a hard limit. The quick fix is to send
-# only the task and the latest messages. The client's first request was "Do not mention the
-# landlord". **Predict** whether the final post obeys it.
+# This is **context creep**: the history grows with every turn, as in lab 09, until it exceeds the
+# context window. The quick fix is to send only the task and the latest messages. The client's first
+# request was "Do not mention the landlord". **Predict** whether the final post obeys it.
 
 
 # %%
@@ -248,8 +250,9 @@ async def drop_the_middle(room, history):
 dropped = await take_changes(drop_the_middle)
 
 # %% [markdown]
-# No crash, and a broken promise. The middle of a history is mostly dead drafts, with a few things
-# that still matter. A **summariser** is an agent that replaces it with just those.
+# The job finishes, but the post ignores the client's first request. The middle of a history is
+# mostly old drafts, with a few things that still matter. A **summariser** is an agent that replaces
+# the middle with just those things. This is called **compaction**.
 #
 # ### Exercise 3: summarise the middle
 #
@@ -281,14 +284,14 @@ async def compact(history: list[Message], summariser, budget: int, keep: int) ->
 lab.check("compact", compact)
 
 # %% [markdown] tags=["explain:compact"]
-# The task and the latest messages are kept word for word, since the next reply depends on their
-# detail. An earlier summary lands in the middle, and is folded into the new one. The summary's
-# length is a model's choice, so it is measured again. Set the budget well below the window, which
-# must also hold the prompt, and on a real model the reply.
+# The task and the latest messages are kept unchanged, because the next reply depends on their
+# details. An earlier summary is part of the middle, so it is merged into the new one. The model
+# decides how long the summary is, so the code measures the size again. Set the budget well below
+# the context window, which must also hold the system prompt and, on a real model, the reply.
 
 # %% [markdown]
-# Your code decides *when* to summarise. The summariser's prompt decides *what survives*.
-# **Predict** which of these two keeps the promise.
+# Your code decides *when* to summarise. The summariser's prompt decides *what is kept*. **Predict**
+# which of these two prompts keeps the request about the landlord.
 
 
 # %%
@@ -314,13 +317,15 @@ async def wednesday_again():
 lab.demo("compact", wednesday_again)
 
 # %% [markdown]
-# A general summary keeps what is said most, and the landlord came up once. Name what must survive.
-# It is not free: the summaries are calls too, and both runs cost more than dropping the middle.
+# A general summary keeps what is said most often, and the landlord was mentioned only once. So tell
+# the summariser what it must keep. Summaries are model calls too, so both runs cost more than
+# dropping the middle.
 #
 # ## Thursday: a reader is still waiting
 #
-# Four desks answer readers' questions. A desk that cannot answer makes a **handoff**: it names a
-# colleague, who takes the question over. What passes is control, not only a result.
+# Four *desks* answer readers' questions. Each desk is an agent that knows one subject. A desk that
+# cannot answer makes a **handoff**: it names another desk, which takes over the question. Control
+# does not return to the first desk.
 
 # %%
 lab.show(await incidents.replay("Thursday"))
@@ -331,29 +336,30 @@ diagnose("Thursday")
 # %% [markdown]
 # ### The cause
 #
-# This is **circular delegation**. Nobody has a note on insurance, and every desk has someone else
-# to try. Each sees only the question, so none can know that it is going round. The loop that
-# carries the question could, and did not look:
+# This is **circular delegation**. No desk has a note on insurance, and every desk has another desk
+# to suggest. Each sees only the question, so none can know that it is going in a circle. The loop
+# that passes the question on could detect that, but it does not check:
 #
 # ```python
 # while reply.content.startswith("HANDOFF "):
 # ```
 #
-# ### Exercise 4: break the circle
+# ### Exercise 4: stop circular handoffs
 #
 # *7 minutes · medium*
 
 
 # %% tags=["answer:follow_handoffs"]
 async def follow_handoffs(question: Message, desks: dict, first: str) -> tuple[str, list, Message]:
-    """Ask desks[first], and follow its handoffs. Return (ending, route, the last reply).
+    """Get an answer, starting at desks[first]. Return (ending, route, the last reply).
 
     Each desk replies to [question]. A reply that starts with "HANDOFF " passes the question to the
-    desk that the rest of it names. The route lists the names of the desks asked, in order.
+    desk that the rest of the reply names. The route lists the names of the desks asked, in order.
+    The endings are:
 
     "answered"      the reply is not a handoff
-    "circle"        it names a desk that was already asked; never ask one twice
-    "no such desk"  it names something that is not in `desks`
+    "circle"        the reply names a desk that was already asked; never ask one twice
+    "no such desk"  the reply names something that is not in `desks`
     """
     name, route = first, []
     while name in desks and name not in route:
@@ -369,10 +375,11 @@ async def follow_handoffs(question: Message, desks: dict, first: str) -> tuple[s
 lab.check("follow_handoffs", follow_handoffs)
 
 # %% [markdown] tags=["explain:follow_handoffs"]
-# There is no counter, and still a bound: each turn uses up a desk. A cap on hops would cut off a
-# long honest route, and let a short circle go round twice. The rule works because the question
-# never changes. If desks add information as they go, a second visit can be useful, and you need the
-# cap after all. The route tells the person who takes over whom not to ask.
+# The loop has no counter, but it must end, because each desk is asked at most once. A limit on the
+# number of handoffs would cut off a long but valid route, and would let a short circle repeat. This
+# rule works because the question never changes. If desks add information, a second visit can be
+# useful, and then you do need a limit. The route tells the person who takes over which desks have
+# already been asked.
 
 
 # %%
@@ -388,18 +395,20 @@ lab.demo("follow_handoffs", thursday_again)
 # %% [markdown]
 # ## Friday: did we need four desks?
 #
-# A quiet night, so there is time to ask. Handoffs are one of four common ways to divide work among
-# specialists. They differ in who gives the final answer, and who reads the specialist's notes.
+# Nothing failed last night, so there is time to review the design. Handoffs are one of four common
+# ways to divide work among specialists. The four differ in who gives the final answer, and who
+# reads the specialist's notes.
 #
 # | Way | What happens | Who answers |
 # |---|---|---|
-# | **Handoffs** | an agent passes control to another, and leaves | whoever has it last |
-# | **Router** | one call at the door picks a specialist | the specialist |
+# | **Handoffs** | an agent passes control to another, and leaves | the last agent |
+# | **Router** | a first call picks a specialist | the specialist |
 # | **Subagents** | an agent calls a specialist like a tool, and gets its result | the caller |
 # | **Skills** | one agent loads a specialist's notes when it needs them | that agent |
 #
-# Each is a few lines. The `front` desk has no notes, only the list of specialists, and replies "ASK
-# law" or the like. These sketches make one hop at most, and trust the name.
+# Each takes only a few lines. The `front` desk has no notes. It has the list of specialists, and
+# gives a reply such as "ASK law". These simple versions pass a question on at most once, and do not
+# validate the name.
 
 
 # %%
@@ -432,7 +441,8 @@ async def one_agent(desks, question):
 
 
 # %% [markdown]
-# Put the four questions about bees to each. **Predict** which answers most, and which is cheapest.
+# Ask the four questions about bees in each way. **Predict** which way answers the most, and which
+# is the cheapest.
 
 
 # %%
@@ -451,14 +461,14 @@ for way in (handoffs, router, subagents, skills, one_agent):
 table(rows, "Simulated. The long notes have 300 more lines, shared among the desks.")
 
 # %% [markdown]
-# One well-equipped agent answers as many, with the fewest calls and about as many tokens as the
-# cheaper teams. It also has nobody to hand a question round to. Dividing the work pays once the
-# notes are long, since each call then reads only a share. Even then, skills get that saving with
-# a single agent.
+# One agent with all the notes answers as many questions as any team. It makes the fewest calls, and
+# uses about as many tokens as the cheaper teams. It also cannot fall into circular delegation.
+# Dividing the work saves tokens when the notes are long, because each call then reads only a part
+# of them. Even then, skills give that saving with a single agent.
 #
-# The mock reads a long prompt as well as a short one, and real models may not. Other good reasons
-# for a second agent are different permissions, and work that can overlap. Each one that you add is
-# another conversation that your code must end.
+# The mock handles a long prompt as well as a short one, but a real model may not. Other good
+# reasons for a second agent are different permissions, and work that can run concurrently. Each
+# agent that you add is another conversation that your code must end.
 #
 # ## Success checklist
 
@@ -474,13 +484,13 @@ lab.quiz()
 # %% [markdown]
 # ## Common mistakes
 #
-# - **A limit in the prompt.** "Stop after three rounds" is a wish. `range(3)` is a limit.
-# - **Reporting "stopped" as "done".** Return the ending with the result, or raise.
-# - **Trusting a flag because it is JSON.** Structure makes a claim readable. It does not make it
+# - **A limit in the prompt.** A model can ignore "Stop after three rounds". Put the limit in code.
+# - **Reporting "stopped" as "done".** Return the ending with the result, or raise an error.
+# - **Trusting a flag because it is JSON.** JSON makes a claim easy to read, but does not make it
 #   true.
-# - **Summarising without saying what matters.** Test that an early request survives.
-# - **Only a fuse.** Keep one for the loop that you did not foresee, and bound the ones that you
-#   did.
+# - **Summarising without saying what matters.** Test that an early request is still obeyed.
+# - **Relying only on a fuse.** Give each loop its own limit. The fuse is for loops that you did not
+#   expect.
 #
 # ## Further reading
 #
@@ -490,16 +500,17 @@ lab.quiz()
 #   overflows.
 
 # %% [markdown] tags=["teaching"]
-# **Demonstrate.** Project each trace with the rest of the page out of sight, and have the room name
-# the step at which it went wrong. For Thursday, make four people the desks, whisper each a
-# colleague's name, and pass a card round until somebody objects. Ask how they knew.
+# **Demonstrate.** Show each trace with the rest of the page hidden, and ask the class at which step
+# it went wrong. For Thursday, have four people play the desks. Secretly give each the name of the
+# next, and pass a card around until somebody objects. Ask how they knew.
 #
-# **Ask.** Which night was worst? (Tuesday: it alone reported success.) Who is told about a "stuck"
-# or a "circle" in your own system? What would `problems` be for code, or for a refund?
+# **Ask.** Which night was worst? (Tuesday, because only that failure was reported as a success.)
+# Who is told about a "stuck" or a "circle" in your own system? What would `problems` be for code,
+# or for a refund?
 #
-# **Usual wrong answers.** `"APPROVED" in review`, which takes "NOT APPROVED" for a yes. Comparing a
+# **Usual wrong answers.** `"APPROVED" in review`, which accepts "NOT APPROVED". Comparing a
 # draft only with the one before. `if claim["done"]`. `history[-keep:]` when `keep` is 0. Refusing
 # only a handoff straight back to the sender.
 #
-# **If late.** Diagnose all four nights together, let each pair write one cure, and set Friday as
+# **If late.** Diagnose all four nights together, let each pair write one fix, and set Friday as
 # reading.

@@ -192,3 +192,220 @@ async def shows_only_the_task(task, peers, ballot, rounds):
 async def always_the_third(task, peers, ballot, rounds):
     latest, _ = await hold_rounds(task, peers, ballot, rounds)
     return latest[peers[2].name]
+
+
+@wrong("parallel", fails="joins_in_order")
+async def merges_equal_parts(parts, researcher, writer, editor):
+
+    async def section(part):
+        facts = await researcher.reply([part])
+        return await writer.reply([part, facts])
+
+    return await editor.reply(await asyncio.gather(*map(section, dict.fromkeys(parts))))
+
+
+@wrong("parallel", fails="no_part_waits")
+async def has_four_slots(parts, researcher, writer, editor):
+
+    slots = asyncio.Semaphore(4)
+
+    async def section(part):
+        async with slots:
+            return await writer.reply([part, await researcher.reply([part])])
+
+    return await editor.reply(await asyncio.gather(*map(section, parts)))
+
+
+@wrong("supervise", fails="refuses_a_stranger")
+async def takes_done_in_any_case(task, supervisor, workers, max_turns):
+    history = [task]
+    while (choice := (await supervisor.reply(history)).content).upper() != "DONE":
+        if choice not in workers:
+            raise ValueError(f"The supervisor said {choice!r}. The workers are {list(workers)}.")
+        if len(history) > max_turns:
+            raise RuntimeError(f"Not done after {max_turns} turns.")
+        history.append(await workers[choice].reply(history))
+    return history[-1]
+
+
+@wrong("supervise", fails="refuses_a_stranger")
+async def takes_whatever_starts_with_done(task, supervisor, workers, max_turns):
+    history = [task]
+    while not (choice := (await supervisor.reply(history)).content).startswith("DONE"):
+        if choice not in workers:
+            raise ValueError(f"The supervisor said {choice!r}. The workers are {list(workers)}.")
+        if len(history) > max_turns:
+            raise RuntimeError(f"Not done after {max_turns} turns.")
+        history.append(await workers[choice].reply(history))
+    return history[-1]
+
+
+@wrong("supervise", fails="refuses_a_stranger")
+async def lowers_the_name(task, supervisor, workers, max_turns):
+    history = [task]
+    while (choice := (await supervisor.reply(history)).content) != "DONE":
+        choice = choice.lower()
+        if choice not in workers:
+            raise ValueError(f"The supervisor said {choice!r}. The workers are {list(workers)}.")
+        if len(history) > max_turns:
+            raise RuntimeError(f"Not done after {max_turns} turns.")
+        history.append(await workers[choice].reply(history))
+    return history[-1]
+
+
+@wrong("supervise", fails="refuses_a_stranger")
+async def finds_a_name_in_a_sentence(task, supervisor, workers, max_turns):
+    history = [task]
+    while (choice := (await supervisor.reply(history)).content) != "DONE":
+        choice = next((name for name in workers if name in choice), choice)
+        if choice not in workers:
+            raise ValueError(f"The supervisor said {choice!r}. The workers are {list(workers)}.")
+        if len(history) > max_turns:
+            raise RuntimeError(f"Not done after {max_turns} turns.")
+        history.append(await workers[choice].reply(history))
+    return history[-1]
+
+
+@wrong("supervise", fails="follows_the_supervisor")
+async def looks_up_by_agent_name(task, supervisor, workers, max_turns):
+    history, workers = [task], {worker.name: worker for worker in workers.values()}
+    while (choice := (await supervisor.reply(history)).content) != "DONE":
+        if choice not in workers:
+            raise ValueError(f"The supervisor said {choice!r}. The workers are {list(workers)}.")
+        if len(history) > max_turns:
+            raise RuntimeError(f"Not done after {max_turns} turns.")
+        history.append(await workers[choice].reply(history))
+    return history[-1]
+
+
+@wrong("supervise", fails="refuses_a_stranger")
+async def counts_turns_before_reading_the_name(task, supervisor, workers, max_turns):
+    history = [task]
+    while (choice := (await supervisor.reply(history)).content) != "DONE":
+        if choice not in workers and len(history) <= max_turns:
+            raise ValueError(f"The supervisor said {choice!r}. The workers are {list(workers)}.")
+        if len(history) > max_turns:
+            raise RuntimeError(f"Not done after {max_turns} turns.")
+        history.append(await workers[choice].reply(history))
+    return history[-1]
+
+
+@wrong("supervise", fails="limits_the_turns")
+async def takes_zero_for_no_limit(task, supervisor, workers, max_turns):
+    history = [task]
+    while (choice := (await supervisor.reply(history)).content) != "DONE":
+        if choice not in workers:
+            raise ValueError(f"The supervisor said {choice!r}. The workers are {list(workers)}.")
+        if max_turns and len(history) > max_turns:
+            raise RuntimeError(f"Not done after {max_turns} turns.")
+        history.append(await workers[choice].reply(history))
+    return history[-1]
+
+
+@wrong("delegate", fails="follows_the_plan")
+async def in_reverse_order_of_name(task, unit):
+    if not isinstance(unit, Team):
+        return await unit.reply([task])
+    plan = json.loads((await unit.lead.reply([task])).content)
+    jobs = [
+        in_reverse_order_of_name(user(text), unit.members[name])
+        for name, text in sorted(plan.items(), reverse=True)
+    ]
+    return await unit.lead.reply([task, *await asyncio.gather(*jobs)])
+
+
+@wrong("delegate", fails="follows_the_plan")
+async def returns_a_single_result_unedited(task, unit):
+    if not isinstance(unit, Team):
+        return await unit.reply([task])
+    plan = json.loads((await unit.lead.reply([task])).content)
+    jobs = [
+        returns_a_single_result_unedited(user(text), unit.members[name])
+        for name, text in plan.items()
+    ]
+    if len(jobs) == 1:
+        return await jobs[0]
+    return await unit.lead.reply([task, *await asyncio.gather(*jobs)])
+
+
+@wrong("delegate", fails="follows_the_plan")
+async def takes_only_two_members(task, unit):
+    if not isinstance(unit, Team):
+        return await unit.reply([task])
+    plan = json.loads((await unit.lead.reply([task])).content)
+    jobs = [
+        takes_only_two_members(user(text), unit.members[name]) for name, text in [*plan.items()][:2]
+    ]
+    return await unit.lead.reply([task, *await asyncio.gather(*jobs)])
+
+
+@wrong("debate", fails="counts_only_valid_votes")
+async def reads_votes_in_any_case(task, peers, ballot, rounds):
+    history = [task]
+    for _ in range(rounds):
+        drafts = await asyncio.gather(*[peer.reply(history) for peer in peers])
+        history += drafts
+    votes = await asyncio.gather(*[peer.reply([*history, ballot]) for peer in peers])
+    names = {peer.name for peer in peers}
+    valid = [v.content.lower() for v in votes if v.content.lower() in names - {v.name}]
+    if not valid:
+        raise ValueError("No vote counted.")
+    return max(drafts, key=lambda draft: valid.count(draft.name))
+
+
+@wrong("debate", fails="counts_only_valid_votes")
+async def finds_a_name_in_a_vote(task, peers, ballot, rounds):
+    history = [task]
+    for _ in range(rounds):
+        drafts = await asyncio.gather(*[peer.reply(history) for peer in peers])
+        history += drafts
+    votes = await asyncio.gather(*[peer.reply([*history, ballot]) for peer in peers])
+    names = {peer.name for peer in peers}
+    valid = [name for vote in votes for name in names - {vote.name} if name in vote.content]
+    if not valid:
+        raise ValueError("No vote counted.")
+    return max(drafts, key=lambda draft: valid.count(draft.name))
+
+
+@wrong("debate", fails="counts_only_valid_votes")
+async def strips_votes(task, peers, ballot, rounds):
+    history = [task]
+    for _ in range(rounds):
+        drafts = await asyncio.gather(*[peer.reply(history) for peer in peers])
+        history += drafts
+    votes = await asyncio.gather(*[peer.reply([*history, ballot]) for peer in peers])
+    names = {peer.name for peer in peers}
+    valid = [v.content.strip(" .") for v in votes if v.content.strip(" .") in names - {v.name}]
+    if not valid:
+        raise ValueError("No vote counted.")
+    return max(drafts, key=lambda draft: valid.count(draft.name))
+
+
+@wrong("debate", fails="majority_wins")
+async def tie_goes_to_the_last_vote(task, peers, ballot, rounds):
+    history = [task]
+    for _ in range(rounds):
+        drafts = await asyncio.gather(*[peer.reply(history) for peer in peers])
+        history += drafts
+    votes = await asyncio.gather(*[peer.reply([*history, ballot]) for peer in peers])
+    names = {peer.name for peer in peers}
+    valid = [vote.content for vote in votes if vote.content in names - {vote.name}]
+    if not valid:
+        raise ValueError("No vote counted.")
+    winner = max(reversed(valid), key=valid.count)
+    return next(draft for draft in drafts if draft.name == winner)
+
+
+@wrong("debate", fails="everyone_hears_everyone")
+async def adds_drafts_during_the_round(task, peers, ballot, rounds):
+    history = [task]
+    for _ in range(rounds):
+        for peer in peers:
+            history.append(await peer.reply(history))
+        drafts = history[-len(peers) :]
+    votes = await asyncio.gather(*[peer.reply([*history, ballot]) for peer in peers])
+    names = {peer.name for peer in peers}
+    valid = [vote.content for vote in votes if vote.content in names - {vote.name}]
+    if not valid:
+        raise ValueError("No vote counted.")
+    return max(drafts, key=lambda draft: valid.count(draft.name))

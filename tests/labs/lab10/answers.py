@@ -187,3 +187,319 @@ async def searches_for_the_word(question, desks, first):
     return await follow(
         question, desks, first, lambda n, route: n in route, lambda t: "HANDOFF" in t
     )
+
+
+@wrong("rework", fails="ends_an_endless_debate")
+async def takes_whatever_starts_with_approved(task, writer, reviewer, max_reworks):
+    shown, seen = [task], set()
+    for _ in range(max_reworks + 1):
+        draft = await writer.reply(shown)
+        if draft.content in seen:
+            return "stuck", draft
+        seen.add(draft.content)
+        review = await reviewer.reply([task, draft])
+        if review.content.startswith("APPROVED"):
+            return "approved", draft
+        shown = [task, draft, review]
+    return "out of reworks", draft
+
+
+@wrong("rework", fails="ends_an_endless_debate")
+async def takes_approved_in_any_case(task, writer, reviewer, max_reworks):
+    shown, seen = [task], set()
+    for _ in range(max_reworks + 1):
+        draft = await writer.reply(shown)
+        if draft.content in seen:
+            return "stuck", draft
+        seen.add(draft.content)
+        review = await reviewer.reply([task, draft])
+        if review.content.upper() == "APPROVED":
+            return "approved", draft
+        shown = [task, draft, review]
+    return "out of reworks", draft
+
+
+@wrong("rework", fails="ends_an_endless_debate")
+async def ends_with(task, writer, reviewer, max_reworks):
+    shown, seen = [task], set()
+    for _ in range(max_reworks + 1):
+        draft = await writer.reply(shown)
+        if draft.content in seen:
+            return "stuck", draft
+        seen.add(draft.content)
+        review = await reviewer.reply([task, draft])
+        if review.content.endswith("APPROVED"):
+            return "approved", draft
+        shown = [task, draft, review]
+    return "out of reworks", draft
+
+
+@wrong("rework", fails="notices_a_repeat")
+async def remembers_only_the_first_draft(task, writer, reviewer, max_reworks):
+    shown, seen = [task], set()
+    for _ in range(max_reworks + 1):
+        draft = await writer.reply(shown)
+        if draft.content in seen:
+            return "stuck", draft
+        seen = seen or {draft.content}
+        review = await reviewer.reply([task, draft])
+        if review.content == "APPROVED":
+            return "approved", draft
+        shown = [task, draft, review]
+    return "out of reworks", draft
+
+
+@wrong("rework", fails="ends_an_endless_debate")
+async def compares_drafts_in_any_case(task, writer, reviewer, max_reworks):
+    shown, seen = [task], set()
+    for _ in range(max_reworks + 1):
+        draft = await writer.reply(shown)
+        if draft.content.lower() in seen:
+            return "stuck", draft
+        seen.add(draft.content.lower())
+        review = await reviewer.reply([task, draft])
+        if review.content == "APPROVED":
+            return "approved", draft
+        shown = [task, draft, review]
+    return "out of reworks", draft
+
+
+@wrong("rework", fails="ends_an_endless_debate")
+async def takes_a_shortened_draft_for_a_repeat(task, writer, reviewer, max_reworks):
+    shown, seen = [task], set()
+    for _ in range(max_reworks + 1):
+        draft = await writer.reply(shown)
+        if any(draft.content in earlier for earlier in seen):
+            return "stuck", draft
+        seen.add(draft.content)
+        review = await reviewer.reply([task, draft])
+        if review.content == "APPROVED":
+            return "approved", draft
+        shown = [task, draft, review]
+    return "out of reworks", draft
+
+
+@wrong("rework", fails="stops_at_approval")
+async def is_stuck_when_a_review_repeats(task, writer, reviewer, max_reworks):
+    shown, seen = [task], set()
+    for _ in range(max_reworks + 1):
+        draft = await writer.reply(shown)
+        if draft.content in seen:
+            return "stuck", draft
+        seen.add(draft.content)
+        review = await reviewer.reply([task, draft])
+        if review.content == "APPROVED":
+            return "approved", draft
+        if review in shown:
+            return "stuck", draft
+        shown = [task, draft, review]
+    return "out of reworks", draft
+
+
+@wrong("rework", fails="ends_an_endless_debate")
+async def remembers_between_calls(task, writer, reviewer, max_reworks, seen=set()):  # noqa: B006
+    shown = [task]
+    for _ in range(max_reworks + 1):
+        draft = await writer.reply(shown)
+        if draft.content in seen:
+            return "stuck", draft
+        seen.add(draft.content)
+        review = await reviewer.reply([task, draft])
+        if review.content == "APPROVED":
+            return "approved", draft
+        shown = [task, draft, review]
+    return "out of reworks", draft
+
+
+@wrong("accept_post", fails="accepts_finished_work")
+def refuses_an_empty_post(reply, problems):
+    claim = json.loads(reply)  # its JSONDecodeError is a ValueError
+    if not isinstance(claim, dict) or not isinstance(claim.get("post"), str) or not claim["post"]:
+        raise ValueError('Reply with a JSON object whose "post" is a string.')
+    if claim.get("done") is not True:
+        raise ValueError('Finish the post, and set "done" to true.')
+    if found := problems(claim["post"]):
+        raise ValueError("\n".join(found))
+    return claim["post"]
+
+
+@wrong("accept_post", fails="needs_the_shape")
+def takes_any_post_but_null(reply, problems):
+    claim = json.loads(reply)  # its JSONDecodeError is a ValueError
+    if not isinstance(claim, dict) or claim.get("post") is None:
+        raise ValueError('Reply with a JSON object whose "post" is a string.')
+    if claim.get("done") is not True:
+        raise ValueError('Finish the post, and set "done" to true.')
+    if found := problems(claim["post"]):
+        raise ValueError("\n".join(found))
+    return claim["post"]
+
+
+@wrong("accept_post", fails="needs_the_claim")
+def takes_the_text_true(reply, problems):
+    claim = json.loads(reply)  # its JSONDecodeError is a ValueError
+    if not isinstance(claim, dict) or not isinstance(claim.get("post"), str):
+        raise ValueError('Reply with a JSON object whose "post" is a string.')
+    if str(claim.get("done")).lower() != "true":
+        raise ValueError('Finish the post, and set "done" to true.')
+    if found := problems(claim["post"]):
+        raise ValueError("\n".join(found))
+    return claim["post"]
+
+
+@wrong("accept_post", fails="accepts_finished_work")
+def strips_the_post(reply, problems):
+    claim = json.loads(reply)  # its JSONDecodeError is a ValueError
+    if not isinstance(claim, dict) or not isinstance(claim.get("post"), str):
+        raise ValueError('Reply with a JSON object whose "post" is a string.')
+    if claim.get("done") is not True:
+        raise ValueError('Finish the post, and set "done" to true.')
+    if found := problems(claim["post"]):
+        raise ValueError("\n".join(found))
+    return claim["post"].strip()
+
+
+@wrong("accept_post", fails="needs_the_shape")
+def digs_the_json_out_of_text(reply, problems):
+    claim = json.loads(reply[reply.find("{") : reply.rfind("}") + 1])
+    if not isinstance(claim, dict) or not isinstance(claim.get("post"), str):
+        raise ValueError('Reply with a JSON object whose "post" is a string.')
+    if claim.get("done") is not True:
+        raise ValueError('Finish the post, and set "done" to true.')
+    if found := problems(claim["post"]):
+        raise ValueError("\n".join(found))
+    return claim["post"]
+
+
+@wrong("accept_post", fails="accepts_finished_work")
+def refuses_other_keys(reply, problems):
+    claim = json.loads(reply)  # its JSONDecodeError is a ValueError
+    if not isinstance(claim, dict) or len(claim) > 2 or not isinstance(claim.get("post"), str):
+        raise ValueError('Reply with a JSON object whose "post" is a string.')
+    if claim.get("done") is not True:
+        raise ValueError('Finish the post, and set "done" to true.')
+    if found := problems(claim["post"]):
+        raise ValueError("\n".join(found))
+    return claim["post"]
+
+
+@wrong("compact", fails="summarises_the_middle")
+async def refuses_a_result_that_just_fits(history, summariser, budget, keep):
+
+    def size(messages):
+        return sum(count_tokens(message.content) for message in messages)
+
+    cut = len(history) - keep
+    if size(history) <= budget:
+        return history
+    if cut > 1:
+        history = [history[0], await summariser.reply(history[1:cut]), *history[cut:]]
+    if size(history) >= budget:
+        raise ValueError(f"The history needs {size(history)} tokens, and the budget is {budget}.")
+    return history
+
+
+@wrong("compact", fails="admits_it_cannot_fit")
+async def measures_only_the_summary(history, summariser, budget, keep):
+
+    def size(messages):
+        return sum(count_tokens(message.content) for message in messages)
+
+    cut = len(history) - keep
+    if size(history) > budget and cut > 1:
+        history = [history[0], await summariser.reply(history[1:cut]), *history[cut:]]
+        if size(history[1:2]) <= budget:
+            return history
+    if size(history) > budget:
+        raise ValueError(f"The history needs {size(history)} tokens, and the budget is {budget}.")
+    return history
+
+
+@wrong("compact", fails="admits_it_cannot_fit")
+async def forgets_to_measure_the_task(history, summariser, budget, keep):
+
+    def size(messages):
+        return sum(count_tokens(message.content) for message in messages)
+
+    cut = len(history) - keep
+    if size(history) > budget and cut > 1:
+        history = [history[0], await summariser.reply(history[1:cut]), *history[cut:]]
+        if size(history[1:]) <= budget:
+            return history
+    if size(history) > budget:
+        raise ValueError(f"The history needs {size(history)} tokens, and the budget is {budget}.")
+    return history
+
+
+@wrong("compact", fails="admits_it_cannot_fit")
+async def negative_cut(history, summariser, budget, keep):
+
+    def size(messages):
+        return sum(count_tokens(message.content) for message in messages)
+
+    cut = len(history) - keep
+    if size(history) > budget and history[1:cut]:
+        history = [history[0], await summariser.reply(history[1:cut]), *history[cut:]]
+    if size(history) > budget:
+        raise ValueError(f"The history needs {size(history)} tokens, and the budget is {budget}.")
+    return history
+
+
+@wrong("follow_handoffs", fails="reads_only_the_signal")
+async def takes_handoff_in_any_case(question, desks, first):
+    name, route = first, []
+    while name in desks and name not in route:
+        route.append(name)
+        reply = await desks[name].reply([question])
+        if not reply.content.upper().startswith("HANDOFF "):
+            return "answered", route, reply
+        name = reply.content[len("HANDOFF ") :]
+    return "circle" if name in route else "no such desk", route, reply
+
+
+@wrong("follow_handoffs", fails="ends_circular_delegation")
+async def lowers_the_name(question, desks, first):
+    name, route = first, []
+    while name in desks and name not in route:
+        route.append(name)
+        reply = await desks[name].reply([question])
+        if not reply.content.startswith("HANDOFF "):
+            return "answered", route, reply
+        name = reply.content.removeprefix("HANDOFF ").lower()
+    return "circle" if name in route else "no such desk", route, reply
+
+
+@wrong("follow_handoffs", fails="ends_circular_delegation")
+async def strips_letters_for_a_prefix(question, desks, first):
+    name, route = first, []
+    while name in desks and name not in route:
+        route.append(name)
+        reply = await desks[name].reply([question])
+        if not reply.content.startswith("HANDOFF "):
+            return "answered", route, reply
+        name = reply.content.lstrip("HANDOFF ")  # noqa: B005
+    return "circle" if name in route else "no such desk", route, reply
+
+
+@wrong("follow_handoffs", fails="ends_circular_delegation")
+async def stops_after_ten_desks(question, desks, first):
+    name, route = first, []
+    while name in desks and name not in route and len(route) < 10:
+        route.append(name)
+        reply = await desks[name].reply([question])
+        if not reply.content.startswith("HANDOFF "):
+            return "answered", route, reply
+        name = reply.content.removeprefix("HANDOFF ")
+    return "circle" if name in route else "no such desk", route, reply
+
+
+@wrong("follow_handoffs", fails="reports_a_stranger")
+async def takes_a_full_route_for_a_circle(question, desks, first):
+    name, route = first, []
+    while name in desks and name not in route:
+        route.append(name)
+        reply = await desks[name].reply([question])
+        if not reply.content.startswith("HANDOFF "):
+            return "answered", route, reply
+        name = reply.content.removeprefix("HANDOFF ")
+    return "circle" if name in route or len(route) == len(desks) else "no such desk", route, reply

@@ -13,8 +13,10 @@ from agentlab.course.lab10.parts import incidents
 from agentlab.course.lab10.parts.desks import Desks
 from agentlab.course.shared.blog.briefs import BEES, Brief
 from agentlab.course.shared.blog.newsroom import BALLOT, LEAD, SUPERVISE, Newsroom
+from agentlab.course.shared.blog.pages import body_of
 from agentlab.course.shared.blog.roles import ROLES
 from agentlab.mock import Mock
+from agentlab.mock.limits import is_refusal
 from tests.labs.lab10 import answers as lab10
 
 BREAD = Brief(
@@ -41,11 +43,37 @@ def say(agent, *messages):
 def test_other_notes_make_another_post(room):
     facts = say(room.researcher, room.task)
     draft = say(room.writer, room.task, facts)
-    assert "Cats" not in facts.content
+    assert "- Cats" not in facts.content
     assert BREAD.problems(draft.content) == ["Remove the hearsay: Some say old flour is lucky."]
     post = say(room.editor, draft)
-    assert post.content == "# Baking bread\nStrong flour rises well.\nHeat the oven to 230."
+    assert post.content.startswith("# Baking bread\n")
+    assert body_of(post.content) == ["Strong flour rises well.", "Heat the oven to 230."]
     assert say(room.reviewer, room.task, post).content == "APPROVED"
+
+
+@pytest.mark.parametrize(
+    ("note", "report"),
+    [
+        (
+            "A camera drone costs 900 euros.",
+            "only because it shares a word with “What does it cost",
+        ),
+        ("Drones can film a city from above.", "did not use the new note"),
+        ("Some say that drones cost little.", "the new note"),
+    ],
+)
+def test_the_post_says_what_became_of_an_added_note(note, report):
+    room = Newsroom(Mock(ROLES).model, replace(BEES, notes=(*BEES.notes, note)))
+    draft = say(room.writer, room.task, say(room.researcher, room.task))
+    for post in (say(room.editor, draft), say(room.soloist, room.task)):
+        (line,) = filter(is_refusal, post.content.splitlines())
+        assert note in line and report in line
+        assert room.brief.problems(post.content) == []
+
+
+def test_the_notes_of_the_course_need_no_report():
+    room = Newsroom(Mock(ROLES).model, BEES.with_archive(3))
+    assert not is_refusal(say(room.soloist, room.task).content)
 
 
 def test_the_writer_knows_only_what_it_is_shown(room):

@@ -1,4 +1,4 @@
-"""Lab 10: a question on each night's trace, to answer before writing the cure."""
+"""Lab 10: a question on each night's trace, to answer before writing the fix."""
 
 from agentlab.checking import Question
 from agentlab.display import View
@@ -14,19 +14,19 @@ DIAGNOSES = {
         ),
         wrong={
             "The soloist ignores the reviews": "Read step 4. It adds the answer that was missing.",
-            "The reviewer objects to things that are there": "Look for the honey in step 2.",
+            "The reviewer asks for answers that the draft has": "Step 2 omits the honey.",
         },
     ),
     "Tuesday": Question(
         "Why was there no writing and no editing?",
         right=(
-            "The loop took a word in a fact for its signal to stop",
+            "The loop treated a word in a fact as its stop signal",
             "The second fact in step 2 says TERMINATE, and the loop looks for that word anywhere.",
         ),
         wrong={
             "The researcher decided that the work was finished": "Read step 2. It lists facts, "
             "and makes no claim about the job.",
-            "The call to the writer failed, so the loop fell back on the notes": "No step is an "
+            "The call to the writer failed, so the loop used the notes instead": "No step is an "
             "error. The writer was never called.",
         },
     ),
@@ -34,25 +34,25 @@ DIAGNOSES = {
         "What filled the model's context window?",
         right=(
             "Old drafts, sent again in every call",
-            "The tokens out stay level, and the tokens in rise by about one draft a turn.",
+            "The output tokens stay the same, and the input grows by about one draft each turn.",
         ),
         wrong={
-            "The post, which grew with each change": "Compare the tokens out of the first draft "
+            "The post, which grew with each change": "Compare the output tokens of the first draft "
             "and the last.",
             "The client's many requests": "Each is about six tokens. The input rises by about a "
-            "hundred a turn.",
+            "hundred each turn.",
         },
     ),
     "Thursday": Question(
-        "What is the earliest step at which code could have known that this was going nowhere?",
+        "At which step could code first have known that the handoffs were going in a circle?",
         right=(
             "Step 5",
-            "It names the money desk, which has had this very question and passed it on.",
+            "It names the money desk, which has already had this question and passed it on.",
         ),
         wrong={
             "Step 3, the second handoff": "Two handoffs can be fine. The next desk might know.",
             "Step 9, when the same route is complete twice": "By then you have paid for a "
-            "second lap. Which step first names a desk that was already asked?",
+            "second round. Which step first names a desk that was already asked?",
         },
     ),
 }

@@ -1,4 +1,4 @@
-"""Four night runs that go wrong. Each is run afresh, and each has its defect on purpose."""
+"""Four night runs that go wrong. Each has a deliberate bug, and really runs when replayed."""
 
 from collections.abc import Awaitable, Callable
 
@@ -67,7 +67,7 @@ NIGHTS: dict[str, Callable[[Newsroom], Awaitable[Message]]] = {
 
 
 async def replay(night: str) -> Trace:
-    """Run one night's job, with a fuse that blows after twelve calls, and return its trace."""
+    """Run one night's job, with a limit of twelve calls, and return its trace."""
     mock = Mock(ROLES, fuse=Fuse(12))
     mock.model("mock-blog-writer", profile=SMALL_WINDOW)
     room = Newsroom(mock.model, PROCESSES if night == "Tuesday" else BEES)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from agentlab.core import Message, user
 from agentlab.course.shared.blog.pages import assignment, problems_of
 
+INSPECTED = "the hive was inspected and found well."
+
 
 @dataclass(frozen=True)
 class Brief:
@@ -21,13 +23,19 @@ class Brief:
         """One task for each question."""
         return [user(assignment(self.topic, [question]), "client") for question in self.questions]
 
+    @property
+    def new_notes(self) -> list[str]:
+        """The notes that did not come with the course, and so may be off the topic."""
+        known = BEES.notes + PROCESSES.notes
+        return [note for note in self.notes if note not in known and not note.endswith(INSPECTED)]
+
     def problems(self, post: str) -> list[str]:
         """A check in plain code: a title, an answer to each question, and no hearsay."""
         return problems_of(post, self.task.content)
 
     def with_archive(self, size: int) -> "Brief":
         """The same brief, with `size` more notes that answer nothing."""
-        diary = (f"On day {day} the hive was inspected and found well." for day in range(size))
+        diary = (f"On day {day} {INSPECTED}" for day in range(size))
         return replace(self, notes=(*self.notes, *diary))
 
 

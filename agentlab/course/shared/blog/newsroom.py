@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from agentlab.core import Model, Trace, user
 from agentlab.course.shared.blog.agents import Agent, Team
 from agentlab.course.shared.blog.briefs import BEES, Brief
-from agentlab.course.shared.blog.pages import bullets, roster
+from agentlab.course.shared.blog.pages import REPORT_ON, bullets, roster
 
 RESEARCH = 'Copy the notes that answer the questions, each on a line that starts with "- ".'
 WRITE = 'Write a blog post that answers the questions from the facts given. Start with "# Title".'
@@ -47,25 +47,26 @@ class Newsroom:
         colleagues: Mapping[str, str] | None = None,
     ) -> Agent:
         parts = [f"You are {name}. {prompt}", roster(colleagues or {}), bullets(notes)]
+        parts += [f"{REPORT_ON}{note}" for note in self.brief.new_notes if note in notes]
         model = self.models(f"mock-blog-{role}")
         return Agent(name, "\n".join(filter(None, parts)), model, self.trace)
 
     @property
     def company(self) -> Team:
-        """A chief over two leads, each over two reporters."""
+        """A chief who manages two leads. Each lead manages two reporters."""
         desks = {
             desk: Team(
-                self.hire(desk, "lead", LEAD, colleagues=beats),
-                {name: self._reporter(name) for name in beats},
+                self.hire(desk, "lead", LEAD, colleagues=subjects),
+                {name: self._reporter(name) for name in subjects},
             )
-            for desk, beats in DESKS.items()
+            for desk, subjects in DESKS.items()
         }
-        jobs = {desk: ", ".join(beats.values()) for desk, beats in DESKS.items()}
+        jobs = {desk: ", ".join(subjects.values()) for desk, subjects in DESKS.items()}
         return Team(self.hire("chief", "lead", LEAD, colleagues=jobs), desks)
 
     @property
     def peers(self) -> list[Agent]:
-        """Three equals. Each has a third of the notes, and a habit of its own."""
+        """Three peers. Each has a third of the notes, and its own writing style."""
         habits = {"chatty": "Use everything.", "terse": "Use at most 30 words.", "careful": CLEAN}
         return [
             self.hire(name, "writer", f"{WRITE} {habit}", notes=self.brief.notes[number::3])

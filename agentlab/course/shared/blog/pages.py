@@ -11,6 +11,7 @@ from agentlab.mock.limits import is_refusal, unfollowed
 from agentlab.mock.text import keywords, sentences
 
 HEARSAY = re.compile(r"(?i)\b(?:some say|people say|reportedly|rumou?r has it)\b")
+REPORT_ON = "Report whether you used this new note: "
 # Words of a question that a fact which answers it need not repeat.
 ASKING = "how when where which who much many if need avoid happen find come ready first best"
 HOW_MUCH = re.compile(r"(?i)\bhow \w+(?= (?:is|are)\b)")  # "how hot is" asks for a figure
@@ -60,7 +61,7 @@ def answers_to(question: str, facts: Iterable[str], topic: str = "") -> list[str
 
 
 def left_open(question: str, facts: Iterable[str], topic: str = "") -> list[str]:
-    """The words of a question that even the nearest fact lacks. None, if a fact has them all."""
+    """The words of a question that the closest fact lacks. Empty if a fact has them all."""
     asked = unfollowed(question, HOW_MUCH, ASKING, topic)
     lacking = (unfollowed(" ".join(asked), fact) for fact in answers_to(question, facts, topic))
     return min(lacking, key=len, default=asked or [question])

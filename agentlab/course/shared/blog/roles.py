@@ -23,8 +23,8 @@ TITLE = re.compile(r'(?i)\b(?:call|title) it "([^"\n]+)"')
 KEEP_REQUESTS = re.compile(r"(?i)\b(?:request|instruction|decision|requirement|constraint)s?\b")
 
 
-class Reading:
-    """A request, taken apart."""
+class ParsedRequest:
+    """The prompt, the task, the drafts and the other messages of a request."""
 
     def __init__(self, request: Request) -> None:
         self.prompt = "\n".join(m.content for m in request.messages if m.role == "system")
@@ -76,10 +76,22 @@ class Reading:
                 lines.append(_doubt(question, left))
         return list(dict.fromkeys(lines))
 
+    def report_on_new_notes(self, used: Mapping[str, list[str]]) -> list[str]:
+        """A line on the notes that the prompt asks about, since matching words can misplace one."""
+        asked = f"“{self.questions[0]}”" if len(self.questions) == 1 else "any of the questions"
+        reports = [
+            f"I used the new note “{note}” only because it shares a word with “{matched[0]}”."
+            if (matched := [question for question, facts in used.items() if note in facts])
+            else f"I did not use the new note “{note}” for {asked}."
+            for note in re.findall(f"(?m)^{pages.REPORT_ON}(.+)$", self.prompt)
+        ]
+        can = "match words, so check for yourself whether a note is on the topic"
+        return [refusal(" ".join(reports), can)] if reports else []
+
 
 def researcher(request: Request) -> str:
     """Copies the notes that share a word with a question, if one of them has all of its words."""
-    read = Reading(request)
+    read = ParsedRequest(request)
     findings = read.findings()
     found = pages.bullets(dict.fromkeys(fact for facts in findings.values() for fact in facts))
     doubts = [
@@ -87,7 +99,9 @@ def researcher(request: Request) -> str:
         for question, facts in findings.items()
         if not facts
     ]
-    return "\n".join([found or "The notes do not say.", *doubts])
+    return "\n".join(
+        [found or "The notes do not say.", *doubts, *read.report_on_new_notes(findings)]
+    )
 
 
 def _doubt(question: str, left: list[str]) -> str:
@@ -97,18 +111,18 @@ def _doubt(question: str, left: list[str]) -> str:
 
 def writer(request: Request) -> Answer | str:
     """Writes a paragraph for each question that it has facts for. Votes when it is asked to."""
-    read = Reading(request)
+    read = ParsedRequest(request)
     if read.said and re.search(r"(?i)^vote\b|\bplease vote\b", read.said[-1][1]):
         return _vote(read)
     findings, limit = read.findings(), recognise(request).word_limit
     title = [read.topic or "Untitled", *TITLE.findall(read.instructions)][-1]
     kept = _within(limit, findings, latest=read.remarks[-1])
-    paragraphs = [" ".join(fact for fact in facts if fact in kept) for facts in findings.values()]
-    paragraphs += read.doubts()
+    used = {q: [fact for fact in facts if fact in kept] for q, facts in findings.items()}
+    paragraphs = [*map(" ".join, used.values()), *read.doubts(), *read.report_on_new_notes(used)]
     if manner := unknown_manner(request):
         paragraphs.append(refusal(manner))
     post = "\n".join([f"# {title}", *dict.fromkeys(filter(None, paragraphs))])
-    if '"done"' in read.prompt:  # like a real model, it takes having written for having finished
+    if '"done"' in read.prompt:  # like a real model, it claims to be done once it has a draft
         post = json.dumps({"done": bool(kept), "post": post})
     return Answer(post, directives=replace(recognise(request), format=None).names)
 
@@ -128,7 +142,7 @@ def _within(limit: int | None, findings: Mapping[str, list[str]], latest: str) -
     return kept
 
 
-def _vote(read: Reading) -> str:
+def _vote(read: ParsedRequest) -> str:
     """For the other author whose latest draft has the fewest problems, and then says most."""
     drafts = {name: post for name, post in read.posts if f"You are {name}." not in read.prompt}
     if not drafts:
@@ -139,22 +153,22 @@ def _vote(read: Reading) -> str:
 
 
 def editor(request: Request) -> str:
-    """Joins the drafts under the first title, less repeats and what it is told to cut."""
-    read = Reading(request)
+    """Joins the drafts under the first title, without repeats or what it is told to cut."""
+    read = ParsedRequest(request)
     if not read.posts:
         return "There is no draft to edit."
     lines, seen = [read.posts[0][1].partition("\n")[0]], set[str]()
     for paragraph in (line for _, post in read.posts for line in post.splitlines()[1:]):
-        parts = [paragraph] if is_refusal(paragraph) else sentences(paragraph)
-        fresh = [s for s in parts if s not in seen and not read.must_cut(s)]
+        parts = [s for s in sentences(paragraph) if not read.must_cut(s)]
+        fresh = [s for s in ([paragraph] if is_refusal(paragraph) else parts) if s not in seen]
         seen.update(fresh)
         lines.append(" ".join(fresh))
     return "\n".join(filter(None, lines))
 
 
 def reviewer(request: Request) -> str:
-    """Holds the latest draft against the task."""
-    read = Reading(request)
+    """Lists the latest draft's problems, or approves it."""
+    read = ParsedRequest(request)
     if not read.posts:
         return "There is no draft to review."
     return "\n".join(pages.problems_of(read.posts[-1][1], read.task)) or "APPROVED"
@@ -162,7 +176,7 @@ def reviewer(request: Request) -> str:
 
 def supervisor(request: Request) -> str:
     """Sees what the work lacks, and names the worker whose description fits."""
-    read = Reading(request)
+    read = ParsedRequest(request)
     if not read.posts:
         need = "write" if any(map(pages.facts_in, read.remarks)) else "research, find facts"
     elif problems := pages.problems_of(read.posts[-1][1], read.task):
@@ -177,7 +191,7 @@ def supervisor(request: Request) -> str:
 
 def lead(request: Request) -> str:
     """Shares the questions among its members by their descriptions, then joins their drafts."""
-    read = Reading(request)
+    read = ParsedRequest(request)
     if read.posts:
         return editor(request)
     if not read.colleagues:
@@ -190,8 +204,8 @@ def lead(request: Request) -> str:
 
 
 def desk(request: Request) -> str:
-    """Answers from its facts. Failing that, names a colleague in the form that its prompt gives."""
-    read = Reading(request)
+    """Answers from its facts. If it cannot, names a colleague in the form that its prompt gives."""
+    read = ParsedRequest(request)
     if found := [fact for facts in read.findings().values() for fact in facts]:
         unanswered = [q for q, facts in read.findings().items() if not facts]
         return "\n".join(
@@ -205,7 +219,7 @@ def desk(request: Request) -> str:
 
 def summariser(request: Request) -> str:
     """Quotes the most central sentences or, if told to keep requests, those still in force."""
-    read = Reading(request)
+    read = ParsedRequest(request)
     if not KEEP_REQUESTS.search(read.prompt):
         return summarise("\n".join(text.removeprefix("# ") for _, text in read.said))
     requests = list(dict.fromkeys(sentences("\n".join(read.remarks))[::-1]))[::-1]

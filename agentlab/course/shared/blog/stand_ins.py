@@ -1,4 +1,4 @@
-"""Scripted agents for the checks. They note what they are shown, and stop a runaway by name."""
+"""Scripted agents for the checks. They record their input, and stop an endless loop."""
 
 import itertools
 from collections.abc import Callable, Iterable, Sequence
@@ -10,11 +10,11 @@ from agentlab.core import Message, user
 from agentlab.course.shared.async_running import expect_awaited, run, take
 from agentlab.course.shared.blog.agents import Agent
 
-PATIENCE = 25  # calls to one agent; no right answer comes near it
+MOST_CALLS = 25  # to one agent; no right answer comes near it
 
 
-class StandIn(Agent):
-    """Says the lines of its script in turn, and then starts again. With none, it numbers drafts."""
+class ScriptedAgent(Agent):
+    """Replies with the lines of its script in a cycle. With no script, it writes numbered texts."""
 
     def __init__(
         self,
@@ -25,7 +25,7 @@ class StandIn(Agent):
         runaway: str = "Runaway",
     ) -> None:
         self.case, self.name, self.seconds, self.runaway = case, name, seconds, runaway
-        self.prompt = "A scripted stand-in."
+        self.prompt = "A scripted agent."
         self.shown: list[list[str]] = []
         self.said: list[str] = []
         self._stamp = case.rng.randrange(100, 1000)
@@ -34,9 +34,9 @@ class StandIn(Agent):
 
     async def reply(self, messages: Sequence[Message]) -> Message:
         self._expect_messages(messages)
-        if len(self.shown) >= PATIENCE:
+        if len(self.shown) >= MOST_CALLS:
             self.case.fuse.count()  # in case the answer swallows the failure and asks again
-            self.case.fail(f"{self.runaway}: {self.name} was asked {PATIENCE} times, with no end.")
+            self.case.fail(f"{self.runaway}: {self.name} was asked {MOST_CALLS} times.")
         self.shown.append([message.content for message in messages])
         self.said.append(text := self._script(messages))
         seconds = self.seconds(messages) if callable(self.seconds) else self.seconds
@@ -45,9 +45,12 @@ class StandIn(Agent):
 
     def expect_shown(self, expected: Sequence[Sequence[str]]) -> None:
         """Require one call for each list of texts, in that order."""
-        self.case.expect(len(self.shown), len(expected), f"This is how often {self.name} replied.")
+        message = f"It called {self.name} the wrong number of times."
+        self.case.expect(len(self.shown), len(expected), message)
         for number, (actual, wanted) in enumerate(zip(self.shown, expected, strict=True), 1):
-            self.case.expect(actual, wanted, f"Call {number} to {self.name} had these messages.")
+            self.case.expect(
+                actual, wanted, f"Call {number} to {self.name} had the wrong messages."
+            )
 
     def _draft(self) -> str:
         return f"{self.name}'s text {self._stamp + len(self.said)}"
