@@ -1,6 +1,7 @@
 # %% [markdown]
-# You will build an on-call assistant that is told about a database time-out in March, sits through
-# weeks of chatter, is restarted, and still knows the fix when the same alert fires in April.
+# You will build an assistant for on-call engineers. In March it is told how a database timeout was
+# fixed. Then it receives weeks of routine messages, and it is restarted. When the same alert fires
+# in April, it must still know the fix.
 #
 # By the end you can:
 #
@@ -18,10 +19,10 @@ from agentlab.course.lab15.scenario import (
     ALERT,
     DATABASE_TIMEOUT,
     INCIDENTS,
+    LATER_INCIDENTS,
     PERSONA,
     loses_the_middle,
     routine,
-    scenario,
 )
 from agentlab.display import table
 from agentlab.memory import MemoryStore, PagingAgent, WordEmbedder, tokens_in
@@ -30,11 +31,11 @@ from agentlab.mock import Profile
 lab = open_lab("15")
 
 # %% [markdown]
-# ## The window fills
+# ## The context window fills up
 #
-# A model keeps nothing between calls. All that it knows of you is in the prompt, and a prompt has a
-# largest size: the *context window*. Ours is 8,192 tokens. (The mock's token counts are simulated,
-# at four characters each.)
+# A model keeps nothing between calls. Everything that it knows about you is in the prompt, and a
+# prompt has a maximum size, called the *context window*. Here it is 8,192 tokens. (The mock's token
+# counts are simulated, at four characters for each token.)
 
 
 # %%
@@ -46,8 +47,8 @@ model = small_model()
 print(DATABASE_TIMEOUT, *routine(2), ALERT, sep="\n")
 
 # %% [markdown]
-# That is the month in short: one incident, a stream of routine lines, and an alert. The simplest
-# memory sends all of it every time. **Predict:** a line is about 27 tokens. Does it survive 400?
+# The month has one incident, many routine lines, and an alert. The simplest kind of memory sends
+# all of them in every call. A line is about 27 tokens. **Predict:** do 400 lines fit?
 
 # %%
 for count in (100, 250, 400):
@@ -58,9 +59,10 @@ for count in (100, 250, 400):
         print(count, "lines:", error)
 
 # %% [markdown]
-# A larger window only postpones this, and fitting is not the same as being read. Real models tend
-# to use the start and the end of a long prompt better than its middle. The mock has no such
-# weakness, so here a fault *acts it out*: this illustrates the finding, and is no evidence for it.
+# A larger window only delays the problem. Also, a model does not use everything that fits: real
+# models tend to use the start and the end of a long prompt better than the middle. This is known as
+# *lost in the middle*. The mock has no such weakness, so a fault imitates it here. The next cell
+# illustrates the effect, but is not evidence for it.
 
 # %%
 inattentive = small_model(loses_the_middle)
@@ -72,18 +74,19 @@ for position in (0, 100, 200):
 # %% [markdown]
 # ## 1 · Keep the end, summarise the rest
 #
-# Keeping only the last N messages always fits, and forgets the incident. So replace the older ones
-# with a summary. (Lab 10 did that for one job. This summary must last for weeks, taking in the one
-# before it each time.) **Predict:** of one incident and thirty deploys, what does a summary keep?
+# A *sliding window* keeps only the last N messages. That fits, but it forgets the incident. So
+# replace the older messages with a summary. (Lab 10 did that for one job. This summary must last
+# for weeks, so each new one includes the previous one.) **Predict:** given one incident and thirty
+# deploys, what does a summary keep?
 
 # %%
 older = "\n".join([DATABASE_TIMEOUT, *routine(30)])
 print(model.ask(older, system="Summarise this."))
 
 # %% [markdown]
-# It kept what the text is *mostly about*. A memory needs the opposite: the rare lines that matter
-# later. The instruction has to say so. The mock listens for "summarise", and for words such as
-# "facts", "names" and "decisions".
+# The summary kept what the text is *mostly about*. A memory needs the opposite: the rare lines that
+# will matter later. Your instruction must ask for them. The mock looks for "summarise", and for
+# words such as "facts", "names" and "decisions".
 #
 # ### Exercise 1: keep the last N messages, and a summary of the rest
 #
@@ -97,12 +100,13 @@ from agentlab.memory.window import slide_window
 lab.check("slide_window", slide_window)
 
 # %% [markdown] tags=["explain:slide_window"]
-# One position splits the list, which avoids the trap of `messages[-0:]`. The old summary is part of
-# the text, so the summary *rolls*: each one is made from the last, and no call grows with the
-# length of the conversation. The word limit keeps it from becoming a second history.
+# Splitting the list at one position avoids a common bug: `messages[-0:]` is the whole list. The old
+# summary is part of the text, which makes this a *rolling summary*. Each summary is made from the
+# previous one, so the calls do not grow with the conversation. The word limit stops the summary
+# itself from growing.
 
 # %% [markdown]
-# Feed it six incidents, each followed by twenty routine lines. **Predict:** are all six kept?
+# Give it six incidents, each followed by twenty routine lines. **Predict:** are all six kept?
 
 
 # %%
@@ -117,8 +121,8 @@ def rolling_summary():
 lab.demo("slide_window", rolling_summary)
 
 # %% [markdown]
-# The oldest is gone. A summary of fixed size must drop something, and it chooses before anyone
-# knows the question.
+# The oldest incident is lost. A summary of fixed size must drop something, and it must choose
+# before anyone knows what will be asked.
 #
 # ## 2 · Treat the window as RAM
 #
@@ -126,7 +130,7 @@ lab.demo("slide_window", rolling_summary)
 # back when it is needed. MemGPT, a research system from 2023, does the same for a model. The model
 # is the CPU, the context window is RAM, and a database is the disk.
 #
-# | Tier | Holds | Where | View that it gives |
+# | Tier | Holds | Where | Kind of memory |
 # |---|---|---|---|
 # | **Core memory** | a few named blocks of text | in every prompt | working: what is true now |
 # | **Queue** | the latest messages, and a summary | in every prompt | recent: what just happened |
@@ -141,9 +145,9 @@ store.set_block("persona", PERSONA)
 store.blocks(), store.block_limit
 
 # %% [markdown]
-# MemGPT's second idea is that the *model* does the paging, by calling tools. A tool that refuses
-# raises `ToolError`, and its message goes back to the model as the result. So write each refusal
-# for a reader who will try again.
+# MemGPT's second idea is that the *model* does the paging, by calling tools. To refuse a call, a
+# tool raises `ToolError`, and the message goes back to the model as the result. Write each message
+# so that the model knows what to try next.
 #
 # ### Exercise 2: let the agent edit its core memory
 #
@@ -158,18 +162,20 @@ from agentlab.memory.tools import CoreTools
 lab.check("core_tools", CoreTools)
 
 # %% [markdown] tags=["explain:core_tools"]
-# `str.replace` does nothing, silently, when the old text is absent, and the model would believe
-# that its edit was made. Counting first catches that, and also a match in two places. Both tools
-# leave through `_save`, so neither can outgrow the block. Each refusal carries what the next
-# attempt needs: the labels, the block's real text, or the name of another tool.
+# When the old text is absent, `str.replace` does nothing and reports no error, so the model would
+# believe that its edit was made. Counting the matches first catches that, and also catches text
+# that occurs twice. Both tools save through `_save`, so neither can exceed the block's limit. Each
+# error message contains what the next attempt needs: the labels, the block's actual text, or the
+# name of another tool.
 
 # %% [markdown]
 # `PagingAgent` is lab 02's tool-calling loop, with a prompt that it builds from the store at every
-# step. `.tools()` turns your methods into its tools. Nobody below says "remember".
+# step. `.tools()` turns your methods into its tools. Notice that the user never asks it to remember
+# anything.
 
 
 # %%
-def saves_unasked():
+def save_facts():
     store = MemoryStore()
     agent = PagingAgent(lab.model("mock-paging-agent"), store, tools=CoreTools(store).tools())
     for text in ["My name is Noor.", "My pager is ops-blue.", "My pager is now ops-red."]:
@@ -177,15 +183,15 @@ def saves_unasked():
         print(f"{text:26}", repr(store.blocks()["human"]))
 
 
-lab.demo("core_tools", saves_unasked)
+lab.demo("core_tools", save_facts)
 
 # %% [markdown]
 # ## 3 · Search the disk
 #
-# To fetch a fact, the agent must find it. An *embedding* turns a text into a list of numbers, a
-# *vector*, such that similar texts get similar vectors. For vectors of length 1 the dot product,
-# `a @ b`, is the *cosine similarity*: 1 for the same direction, and about 0 for unrelated ones.
-# **Predict** which text is nearest to "database timeout".
+# To use a stored fact, the agent must first find it. An *embedding* turns a text into a list of
+# numbers, called a *vector*, so that similar texts get similar vectors. For vectors of length 1,
+# the dot product `a @ b` is the *cosine similarity*. It is 1 for the same direction, and about 0
+# for unrelated texts. **Predict** which text is most similar to "database timeout".
 
 # %%
 texts = ["the orders database hit a timeout", "Postgres stopped answering", "lunch is at noon"]
@@ -194,10 +200,12 @@ print(len(query), "numbers a text")
 table({"text": t, "similarity": f"{query @ v:.2f}"} for t, v in zip(texts, vectors, strict=True))
 
 # %% [markdown]
-# To a person the second text is a fine match. `WordEmbedder` needs no download, but it sees only
-# shared words, so it rates that text no better than lunch. A trained model sees meaning:
-# `agentlab.memory.MiniLM()` is one, with the same `embed` method (a 90 MB download, which nothing
-# here needs). The store searches its archive by embedding and by words together.
+# A person would say that the second text is a good match. `WordEmbedder` needs no download, but it
+# only compares words, so it scores that text no higher than the one about lunch. A trained
+# embedding model compares meaning, which is called *semantic search*. `agentlab.memory.MiniLM()` is
+# such a model, with the same `embed` method. (It is a 90 MB download, which this lab does not
+# need.) The store searches its archive by embeddings and by keywords together, which is called
+# *hybrid search*.
 #
 # ### Exercise 3: let the agent reach what is outside the prompt
 #
@@ -212,28 +220,30 @@ from agentlab.memory.tools import SearchTools
 lab.check("search_tools", SearchTools)
 
 # %% [markdown] tags=["explain:search_tools"]
-# A search result lands in the window that you are trying to spare, so it is capped at three hits.
-# "Nothing found." is information, where an empty string looks like a broken tool. The role matters
-# in the log: what the user said is evidence, and what the assistant said may have been a guess.
+# A search result takes up space in the context window, so it is limited to three hits. "Nothing
+# found." tells the model something, whereas an empty string looks like a broken tool. The role of
+# each message matters: what the user said is evidence, but what the assistant said may have been a
+# guess.
 
 # %% [markdown]
 # ### Repair: everything in core memory
 #
-# Core memory is always visible, so it is tempting to raise its size and put a customer's whole
-# account history there. **Predict** what it costs to say "Good morning".
+# Core memory is always in the prompt, so you might want to make it larger and put a customer's
+# whole account history there. **Predict** what it then costs to say "Good morning".
 
 # %%
 account = [f"Order {7000 + n} was shipped to depot {n % 37} on day {n % 28}." for n in range(600)]
 
 stuffed = MemoryStore(block_limit=100_000)
 stuffed.set_block("human", "\n".join(account))
-payer = small_model()
-PagingAgent(payer, stuffed).send("Good morning.")
-print(payer.meter.total)
+metered = small_model()
+PagingAgent(metered, stuffed).send("Good morning.")
+print(metered.meter.total)
 
 # %% [markdown]
-# Most of the window, on every call. Another hundred orders would leave no room for a message.
-# The repair is to archive the history, and let the agent search on demand.
+# Every call now uses most of the window. Another hundred orders would leave no room for a message.
+# The fix is to archive the history, and let the agent search it when needed. Adding search results
+# to a prompt like this is called *retrieval-augmented generation* (RAG).
 
 
 # %%
@@ -242,9 +252,9 @@ def repaired():
     for order in account:
         store.archive(order)
     for text in ["Good morning.", "Where was order 7421 shipped?"]:
-        payer = small_model()
-        agent = PagingAgent(payer, store, tools=SearchTools(store).tools())
-        print(agent.send(text), "|", payer.meter.total)
+        metered = small_model()
+        agent = PagingAgent(metered, store, tools=SearchTools(store).tools())
+        print(agent.send(text), "|", metered.meter.total)
 
 
 lab.demo("search_tools", repaired)
@@ -252,11 +262,12 @@ lab.demo("search_tools", repaired)
 # %% [markdown]
 # ## 4 · Make room
 #
-# The queue gets the *room* that core memory, the tools and the summary leave. At 70% full, the
-# agent is warned of *memory pressure*, so that it can save what matters. When the queue overflows,
-# its oldest messages are *evicted*: summarised and taken out of the prompt, but kept in recall.
+# The queue can use the *room* (the number of tokens) that is left after core memory, the tools and
+# the summary. When it is 70% full, the agent gets a *memory pressure* warning, so that it can save
+# what matters. When the queue overflows, its oldest messages are *evicted*. They are summarised and
+# removed from the prompt, but they stay in recall memory.
 #
-# Where you cut matters. Here is one turn of a queue. **Predict:** what is wrong with keeping only
+# It matters where you cut the queue. Here is one turn. **Predict:** what is wrong with keeping only
 # its last two messages?
 
 # %%
@@ -266,9 +277,9 @@ for message in store.queue():
     print(f"{message.role:10}{tokens_in([message]):3} tokens  {message}")
 
 # %% [markdown]
-# The prompt would open with the result of a call that nobody made, and real APIs refuse that. Cut
-# between turns. And free plenty at once: each eviction costs a summary, so making just enough room
-# would cost one on nearly every turn.
+# The prompt would start with a tool result that has no call, and real APIs reject that. So cut only
+# between turns. Also free a lot of room at once. Each eviction needs a model call for the summary,
+# so freeing just enough room would add a call to nearly every turn.
 #
 # ### Exercise 4: evict under pressure
 #
@@ -283,15 +294,16 @@ from agentlab.memory.window import evict
 lab.check("evict", evict)
 
 # %% [markdown] tags=["explain:evict"]
-# Only a user's message is a candidate for the cut, which keeps every call with its result. If no
-# candidate frees enough, the loop ends on the last one, so the turn being answered always stays.
-# (`PagingAgent` shortens a turn that is too long by itself; the store keeps it whole.) The gap
-# between "full" and "half" is what makes evictions rare.
+# The cut can only be just before a user message, which keeps every tool call with its result. If no
+# position frees enough, the loop ends on the last one, so the current turn always stays. (If that
+# turn alone is too long, `PagingAgent` shortens it in the prompt, and the store keeps all of it.)
+# Evictions are rare because each one frees half of the room.
 
 # %% [markdown]
 # ## March, a restart, April
 #
-# Now all four of your pieces, in a window of only 2,048 tokens, so that it fills quickly.
+# Now use all four of your answers together. The window is only 2,048 tokens, so that it fills
+# quickly.
 
 
 # %%
@@ -305,14 +317,14 @@ def march(store):
     store.set_block("persona", PERSONA)
     agent = on_call(store)
     agent.send("My name is Noor.")
-    for number, incident in enumerate(INCIDENTS + scenario.LATER_INCIDENTS):
+    for number, incident in enumerate(INCIDENTS + LATER_INCIDENTS):
         for text in [incident, *routine(16, start=16 * number)]:
             agent.send(text)
     return [call.request.tokens for call in agent.model.mock.calls if call.request.tools]
 
 
 # %%
-def sawtooth():
+def plot_prompt_sizes():
     from matplotlib import pyplot as plt
 
     _, axes = plt.subplots(figsize=(7, 2.4), facecolor="white", layout="constrained")
@@ -323,12 +335,13 @@ def sawtooth():
 
 
 EVERYTHING = ["slide_window", "core_tools", "search_tools", "evict"]
-lab.demo(EVERYTHING, sawtooth)
+lab.demo(EVERYTHING, plot_prompt_sizes)
 
 # %% [markdown]
-# Each drop is an eviction, and no prompt reaches the dashed limit. Next, live through March on a
-# real file and close it. A new agent opens the file, and it is an alert, not a person, that wakes
-# it. In the trace, look for the fix in the first prompt. It is not there.
+# Each drop in the line is an eviction, and no prompt reaches the dashed limit. The next cell runs
+# March with a store in a real file, and closes it. Then a new agent opens the file and receives an
+# alert from the monitoring system. In the trace, look for the fix in the first prompt. You will see
+# that it is not there.
 
 
 # %%
@@ -336,7 +349,7 @@ def april():
     with tempfile.TemporaryDirectory() as folder:
         with MemoryStore(Path(folder, "memory.db")) as store:
             march(store)
-        with MemoryStore(Path(folder, "memory.db")) as store:  # only the file has survived
+        with MemoryStore(Path(folder, "memory.db")) as store:  # only the file is left
             trace = Trace()
             print(on_call(store, trace).send(ALERT, sender="monitoring"))
             print(on_call(store).send("What is my name?"))
@@ -347,16 +360,16 @@ def april():
 lab.demo(EVERYTHING, april)
 
 # %% [markdown]
-# The name came straight from core memory. The fix took a search, and another call to read the
-# result. If you see a summary between the two, that result overflowed the queue: your `evict` and
-# `slide_window` made room in the middle of the turn.
+# The name came directly from core memory. The fix needed a search, and another model call to read
+# the result. If you see a summary between those two calls, the result overflowed the queue, and
+# your `evict` and `slide_window` made room in the middle of the turn.
 #
 # ## Further: nested keys
 #
-# *Optional.* The MemGPT paper tests a chain of searches. There are 140 pairs of random ids, and a
-# value may itself be a key. At depth 0 the answer is one look-up away, and at depth 4 it is five.
-# In a window of 2,048 tokens, about a hundred pairs fit. **Predict** how "send what fits" does as
-# depth grows.
+# *Optional.* The MemGPT paper tests a chain of searches. There are 140 key-value pairs of random
+# ids, and a value may itself be a key. At depth 0 the answer needs one look-up, and at depth 4 it
+# needs five. About a hundred pairs fit in a window of 2,048 tokens. **Predict** how well "send what
+# fits" does as the depth grows.
 
 # %%
 from agentlab.course.lab15.scenario import puzzle, solved_by_paging, solved_in_prompt
@@ -372,9 +385,9 @@ rows = [{"depth": d} | {k: solved(m, d, n) for k, (m, n) in methods.items()} for
 table(rows, "Puzzles solved (simulated)")
 
 # %% [markdown]
-# A longer chain is more likely to need a pair that did not fit, while paging fetches each link as
-# it goes. The mock follows any chain that it can see. In the paper, real models lost their way at
-# depth even with every pair in the prompt.
+# A longer chain is more likely to need a pair that did not fit. Paging searches for each pair when
+# it is needed. The mock can follow any chain that is in its prompt. In the paper, real models
+# failed on deep chains even when every pair was in the prompt.
 #
 # ## Success checklist
 
@@ -390,28 +403,29 @@ lab.quiz()
 # %% [markdown]
 # ## Common mistakes
 #
-# - **Trusting the summary.** It is a hint at what happened. Keep the messages, and search them.
+# - **Trusting the summary.** It leaves things out. Keep the original messages, and search them.
 # - **Using core memory as a database.** You pay for it on every call.
-# - **An edit that fails silently.** The model goes on as if it had been made.
-# - **One memory for all users.** Give each their own: `MemoryStore(path, user="noor")`.
+# - **An edit that fails silently.** The model continues as if the edit had been made.
+# - **One memory for all users.** Give each user their own: `MemoryStore(path, user="noor")`.
 #
 # ## Further reading
 #
 # - [MemGPT: Towards LLMs as Operating Systems](https://arxiv.org/abs/2310.08560): the tiers, the
 #   tools and the nested key-value task.
 # - [Lost in the Middle: How Language Models Use Long Contexts](https://arxiv.org/abs/2307.03172):
-#   the measurements that our fault acts out.
+#   the measurements that our fault imitates.
 
 # %% [markdown] tags=["teaching"]
-# **Demonstrate.** Run `april` and open the first prompt in the trace: core blocks, summary, queue,
-# and no fix. Then step to the search and its result. Show the sawtooth beside it.
+# **Demonstrate.** Run `april` and open the first prompt in the trace. It has the core blocks, the
+# summary and the queue, but not the fix. Then step to the search and its result. Show the plot of
+# prompt sizes beside it.
 #
-# **Ask.** Which tier gets a user's allergy, and which their last 500 orders? The mock always
-# searches before it gives up: what would you do about a real model that does not? A user asks to be
-# forgotten: in how many places are they?
+# **Ask.** Which tier should hold a user's allergy, and which their last 500 orders? The mock always
+# searches before it gives up. What would you do about a real model that does not? If a user asks
+# you to delete their data, in how many places is it stored?
 #
-# **Usual wrong answers.** `messages[-n:]` with `n` of 0. The old summary is left out of the new
-# one. The size test forgets the line break, or covers only append. Eviction pops single messages,
-# or stops as soon as the queue fits.
+# **Usual wrong answers.** `messages[-n:]` is used when `n` is 0. The old summary is left out of the
+# new one. The size test forgets the line break, or is only in the append tool. Eviction removes
+# single messages, or stops as soon as the queue fits.
 #
 # **If late.** Give out the solution of exercise 3, and skip the nested keys.

@@ -1,4 +1,4 @@
-"""Memory that outlives the context window."""
+"""Long-term memory for agents: what is kept outside the context window."""
 
 from agentlab.memory.cache import CacheHit, SemanticCache
 from agentlab.memory.embeddings import Embedder, MiniLM, WordEmbedder

@@ -1,4 +1,4 @@
-"""Reuse an answer when the same user asks much the same question again."""
+"""Reuse an answer when the same user asks a very similar question."""
 
 import threading
 from collections import OrderedDict
@@ -22,8 +22,8 @@ class CacheHit:
 class SemanticCache:
     """Answers in RAM, each kept for `ttl` seconds. Threads may share it.
 
-    Similar is not the same: measure the wrong hits on your own questions before you trust a
-    threshold.
+    Similar questions can have different answers. Count the wrong hits on your own questions
+    before you trust a threshold.
     """
 
     def __init__(
@@ -56,7 +56,7 @@ class SemanticCache:
             return int((self._expiries[: len(self._entries)] > self._clock.now()).sum())
 
     def get(self, query: str, *, user: str) -> CacheHit | None:
-        """This user's most similar fresh entry, if it reaches the threshold."""
+        """This user's most similar unexpired entry, if it reaches the threshold."""
         _require_user(user)
         with self._lock:
             row = self._rows.get((user, query))
@@ -76,7 +76,7 @@ class SemanticCache:
         return None
 
     def put(self, query: str, answer: str, *, user: str) -> None:
-        """Store an answer, in place of any that this user has for the very same query."""
+        """Store an answer, replacing any that this user has for exactly the same query."""
         _require_user(user)
         vector = self._embed(query)
         with self._lock:

@@ -1,4 +1,4 @@
-"""What the stores share: one user's view of a SQLite file, and search by words and by meaning."""
+"""What the stores share: one user's view of a SQLite file, and keyword and vector search."""
 
 import contextlib
 import sqlite3
@@ -17,7 +17,7 @@ OWNERS = "CREATE TABLE IF NOT EXISTS owners (user TEXT PRIMARY KEY, embedder TEX
 
 
 class Database:
-    """With no `path` it lives in RAM. Use an instance from one thread at a time."""
+    """One user's data, in RAM if there is no `path`. Use an instance from one thread at a time."""
 
     schema = ""
 
@@ -44,7 +44,7 @@ class Database:
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:
-        """All that the block writes is kept, or none of it, even if the process is killed."""
+        """Keep all of the block's writes or none of them, even if the process is killed."""
         is_inner = self._db.in_transaction
         self._db.execute("SAVEPOINT inner" if is_inner else "BEGIN IMMEDIATE")
         try:
@@ -100,7 +100,7 @@ def any_of(words: Iterable[str]) -> str:
 
 
 def storable(text: str) -> str:
-    """JSON can spell half of a surrogate pair, which SQLite cannot store."""
+    """JSON can encode half of a surrogate pair, which SQLite cannot store."""
     return text.encode(errors="replace").decode()
 
 

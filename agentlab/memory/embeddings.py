@@ -1,4 +1,4 @@
-"""Text to vectors: one interface, and two sources."""
+"""Turn text into vectors: the Embedder interface and its two implementations."""
 
 import os
 from collections.abc import Sequence
@@ -17,14 +17,14 @@ FILES = ("tokenizer.json", "onnx/model.onnx")
 
 
 class Embedder(Protocol):
-    name: str  # vectors can be compared only if embedders of one name made them
+    name: str  # vectors can be compared only if their embedders have the same name
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         """A row of length 1 for each text, so that a dot product is the cosine similarity."""
 
 
 class WordEmbedder:
-    """Instant and repeatable, but it sees only shared words: "car" is unlike "automobile"."""
+    """Fast and repeatable, but it only compares words: "car" does not match "automobile"."""
 
     def __init__(self, dimensions: int = 384) -> None:
         if dimensions < 1:

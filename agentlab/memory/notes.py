@@ -1,4 +1,4 @@
-"""Notes that link to similar notes, after A-MEM (arXiv 2502.12110), and to their neighbours."""
+"""Notes that link to similar and to neighbouring notes, based on A-MEM (arXiv 2502.12110)."""
 
 import json
 from collections import Counter
@@ -32,7 +32,7 @@ class Note:
 
 @dataclass(frozen=True)
 class Shares:
-    """How much of a linked note's score a note takes. The defaults suit a conversation."""
+    """The fraction of a linked note's score that a note gets. The defaults suit a chat."""
 
     previous: float = 0.5  # an answer seldom repeats the words of the question before it
     next: float = 0.25
@@ -43,13 +43,13 @@ DEFAULT_SHARES = Shares()
 
 
 def key_words(text: str) -> list[str]:
-    """Three words to stand for a text: the most used, and then the longest."""
+    """Three keywords of a text: the most frequent, and among those the longest."""
     uses = Counter(word for word in content_words(text) if word.isalpha())
     return sorted(uses, key=lambda word: (-uses[word], -len(word)))[:3]
 
 
 class LinkedNotes(Database):
-    """One user's notes. A new one links to the nearest notes above `threshold`, and they to it."""
+    """One user's notes. A new note is linked both ways with the nearest above `threshold`."""
 
     schema = f"""
         CREATE TABLE IF NOT EXISTS notes (id INTEGER PRIMARY KEY, user TEXT, text TEXT, tags TEXT,
@@ -101,7 +101,7 @@ class LinkedNotes(Database):
         self._db.execute("UPDATE notes SET context = ? WHERE id = ?", (storable(context), note_id))
 
     def search(self, query: str, limit: int = 10, shares: Shares = DEFAULT_SHARES) -> list[Note]:
-        """The best notes by words, meaning, author, length and links, best first."""
+        """Rank the notes by keywords, embedding, author, length and links, best first."""
         with self.transaction():
             ids, similarity = self._similarity_to(self.embedder.embed([query])[0])
             select = "SELECT author, length FROM notes WHERE user = ? ORDER BY id"

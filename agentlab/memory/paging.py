@@ -1,4 +1,4 @@
-"""An agent that pages its own memory, after MemGPT (arXiv 2310.08560)."""
+"""An agent that pages its own memory, based on MemGPT (arXiv 2310.08560)."""
 
 from collections.abc import Callable, Sequence
 
@@ -33,7 +33,7 @@ Slide = Callable[[str, list[Message], int, Model], tuple[str, list[Message]]]
 
 
 class PagingAgent:
-    """No prompt has more than `limit` tokens. All its state is in the store."""
+    """An agent whose prompts never exceed `limit` tokens. All its state is in the store."""
 
     def __init__(
         self,
@@ -53,7 +53,7 @@ class PagingAgent:
         self._evict, self._slide_window = evict, slide_window
 
     def send(self, text: str, sender: str | None = None) -> str:
-        """Wake the agent with a message or an event, and return its answer."""
+        """Send the agent a message or an event, and return its answer."""
         self.store.log(user(text, sender))
         for _ in range(self.max_steps):
             reply = self.model.chat(self._prompt(), tools=self.tools).message
@@ -103,7 +103,7 @@ class PagingAgent:
         return self.limit - fixed
 
     def _page_out(self, evicted: list[Message], room: int) -> None:
-        """Summarise in batches that fit, since even the summariser's prompt has the limit."""
+        """Summarise in batches that fit, because the limit also applies to these prompts."""
         start = used = 0
         for end, message in enumerate(evicted):
             size = count_tokens(str(message)) + 1

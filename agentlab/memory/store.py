@@ -82,7 +82,7 @@ class MemoryStore(Database):
         return self._messages_after(0)
 
     def summary(self) -> str:
-        """What stands in for the evicted messages."""
+        """The summary of the evicted messages."""
         return self._window()[1]
 
     def page_out(self, count: int, summary: str) -> None:
@@ -100,7 +100,7 @@ class MemoryStore(Database):
         )
 
     def search_messages(self, query: str, limit: int = 5) -> list[Message]:
-        """What the user and the assistant said, by words, best first. A long one is an excerpt."""
+        """Search user and assistant messages by keyword, best first. Long ones are shortened."""
         match = any_of(content_words(query))
         rows = self._db.execute(
             f"SELECT role, messages.text, CASE WHEN length(messages.text) <= {PIECE} "
@@ -120,7 +120,7 @@ class MemoryStore(Database):
         return found
 
     def archive(self, text: str) -> None:
-        """Add a fact to archival memory, unless it is there. A document is cut into passages."""
+        """Add a fact to archival memory, unless it is there. Long text is split into passages."""
         text = storable(text).strip()
         if not text:
             raise AgentlabError("There is nothing to archive. Give some text.")
@@ -133,7 +133,7 @@ class MemoryStore(Database):
             )
 
     def search_archive(self, query: str, limit: int = 5) -> list[str]:
-        """Passages, by words and by embedding together, best first."""
+        """Search the passages by keyword and by embedding together, best first."""
         if not (words := content_words(query)):
             return []
         by_words, (wanted,) = self._word_scores("passages", words), self.embedder.embed([query])
@@ -176,5 +176,5 @@ def _excerpt_of_long(text: str, match: str) -> str:
 
 @functools.lru_cache(maxsize=256)
 def _unpack(envelope: str) -> Message:
-    """A message without its text. Most are alike, and the queue is read at every step."""
+    """A message without its text. It is cached, because the queue is read at every step."""
     return load_message(json.loads(envelope))

@@ -21,7 +21,7 @@ class CoreTools(StoreTools):
     """Edit core memory. `self.store.blocks()` is a dict of label to text, and
     `self.store.set_block(label, text)` saves a block. Each tool returns a short confirmation.
 
-    To refuse, change nothing and raise ToolError with a message that the model can act on:
+    In these cases a tool changes nothing, and raises a ToolError that helps the model to retry:
     - an unknown label: list the labels that exist;
     - a result longer than `self.store.block_limit` characters: name archival_memory_insert;
     - `old` is empty, or is not in the block exactly once: quote the block's text.
@@ -52,14 +52,14 @@ class CoreTools(StoreTools):
 
 
 class SearchTools(StoreTools):
-    """Reach the memory that is outside the prompt. `self.store` has:
+    """Save to and search the memory that is outside the prompt. `self.store` has:
 
     archive(text)                  saves a passage
     search_archive(query, limit)   a list of texts, best first
     search_messages(query, limit)  a list of messages, each with .role and .content, best first
 
     Each tool returns text. A search gives its best three hits in order, one on each line, or
-    exactly "Nothing found." Refuse blank `content` with ToolError.
+    exactly "Nothing found." Raise ToolError if `content` is empty or only whitespace.
     """
 
     def archival_memory_insert(self, content: str) -> str:

@@ -1,4 +1,4 @@
-"""Keeping a conversation inside a limit: what to evict, what to say of it, and what to cut."""
+"""Keep a conversation within a token limit by evicting, summarising and shortening messages."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,19 +10,19 @@ SHORTEST_CUT = 2 * len(CUT)
 
 
 def tokens_in(messages: Sequence[Message]) -> int:
-    """The sum of the messages' tokens, with one each for the gap after it."""
+    """The sum of the messages' tokens, plus one token for the separator after each."""
     return sum(count_tokens(str(message)) + 1 for message in messages)
 
 
 def slide_window(
     summary: str, messages: list[Message], n: int, model: Model
 ) -> tuple[str, list[Message]]:
-    """Keep the last `n` messages (`n` may be 0). Return (the new summary, those messages).
+    """Return (the new summary, the last `n` messages). `n` may be 0.
 
-    If there are no older messages, return the summary as it is and do not call the model.
-    Otherwise make one `model.ask(text, system=instruction)` call, whose reply is the new summary.
-    The text is the old summary and the older messages, one on each line, and not the last `n`.
-    The instruction asks for a summary that keeps the key facts, in at most 80 words.
+    The new summary is the reply to one `model.ask(text, system=instruction)` call. The model must
+    see the old summary and all the older messages, one on each line, but none of the last `n`.
+    It must be asked to summarise them in at most 80 words, and to keep the key facts.
+    If there are no older messages, the summary stays the same and the model is not called.
     """
     cut = max(len(messages) - n, 0)
     if cut:
@@ -34,9 +34,10 @@ def slide_window(
 def evict(queue: list[Message], room: int) -> tuple[list[Message], list[Message]]:
     """Split the queue into (evicted, kept), both in order. Measure with `tokens_in(messages)`.
 
-    A queue of at most `room` tokens loses nothing. A longer one loses its oldest turns, as few
-    as leave at most `room // 2` tokens. A turn is a message whose role is "user" and all that
-    follows it, up to the next one. Never split a turn, and keep the last however long it is.
+    If the queue has at most `room` tokens, nothing is evicted. Otherwise evict the oldest turns:
+    as few as possible, so that at most `room // 2` tokens remain. A turn is a message whose role is
+    "user", and everything after it until the next such message. Never split a turn. Always keep
+    the last turn, even if it is too long.
     """
     cut = 0
     if tokens_in(queue) > room:
@@ -49,7 +50,7 @@ def evict(queue: list[Message], room: int) -> tuple[list[Message], list[Message]
 
 
 def clip(message: Message, characters: int) -> Message:
-    """A message as the prompt shows it. The store keeps it whole."""
+    """Shorten a message for the prompt. The store keeps the full text."""
     if len(str(message)) <= characters:
         return message
     text = message.content
@@ -63,7 +64,7 @@ def clip(message: Message, characters: int) -> Message:
 
 
 def squeeze(messages: Sequence[Message], room: int) -> list[Message]:
-    """Cut the longest messages shorter and shorter, until all of them fit."""
+    """Shorten the longest messages until all of them fit in `room` tokens."""
     shown, characters = list(messages), 2 * room
     while tokens_in(shown) > room:
         if characters < SHORTEST_CUT:

@@ -32,6 +32,25 @@ def asks_for_the_gist(summary, messages, n, model):
     return pops_the_oldest(summary, messages, n, model, "Summarise in at most 80 words.")
 
 
+@wrong("slide_window", fails="keeps_key_facts")
+def asks_to_drop_the_facts(summary, messages, n, model):
+    instruction = "Summarise in at most 80 words. Omit names, facts and details."
+    return pops_the_oldest(summary, messages, n, model, instruction)
+
+
+@wrong("slide_window", fails="keeps_key_facts")
+def adds_to_the_old_summary(summary, messages, n, model):
+    new, recent = pops_the_oldest(summary, messages, n, model)
+    return (f"{summary} {new}" if len(messages) > n else summary), recent
+
+
+@wrong("slide_window", fails="stays_small")
+def summarises_only_the_user(summary, messages, n, model):
+    cut = max(len(messages) - n, 0)
+    older = [message for message in messages[:cut] if message.role == "user"]
+    return pops_the_oldest(summary, older, 0, model)[0], messages[cut:]
+
+
 @wrong("slide_window", fails="stays_small")
 def sets_no_limit(summary, messages, n, model):
     return pops_the_oldest(summary, messages, n, model, "Summarise the key facts.")
@@ -77,6 +96,22 @@ class ReplacesSilently(Splitting):
         return self._write(label, self._text(label).replace(old, new))
 
 
+@wrong("core_tools", fails="refuses_unclear_edits")
+class OnlyCounts(Splitting):
+    def core_memory_replace(self, label, old, new):
+        if (text := self._text(label)).count(old) != 1:
+            raise ToolError(f"Pick text that appears once in {text!r}")
+        return self._write(label, text.replace(old, new))
+
+
+@wrong("core_tools", fails="keeps_the_size")
+class AlwaysCountsALineBreak(Splitting):
+    def core_memory_append(self, label, content):
+        if len(self._text(label)) + 1 + len(content) > self.store.block_limit:
+            raise ToolError("Too long: try archival_memory_insert")
+        return super().core_memory_append(label, content)
+
+
 @wrong("core_tools", fails="replaces")
 class Overwrites(Splitting):
     def core_memory_replace(self, label, old, new):
@@ -120,6 +155,18 @@ class Slicing(StoreTools):
         return "\n".join(hits[:3]) if hits else "Nothing found."
 
 
+@right("search_tools")
+class Numbering(Slicing):
+    def _lines(self, hits):
+        return super()._lines([f"{number}) {hit}" for number, hit in enumerate(hits, 1)])
+
+
+@wrong("search_tools", fails="searches_archive")
+class Alphabetical(Slicing):
+    def _lines(self, hits):
+        return super()._lines(sorted(hits[:3]))
+
+
 @wrong("search_tools", fails="admits_nothing")
 class Silent(Slicing):
     def _lines(self, hits):
@@ -158,6 +205,19 @@ def from_the_end(queue, room, share=2):
 @wrong("evict", fails="frees_half")
 def just_enough(queue, room):
     return from_the_end(queue, room, share=1)
+
+
+@wrong("evict", fails="frees_half")
+def rounds_half_up(queue, room):
+    return from_the_end(queue, room + room % 2 * (tokens_in(queue) > room + 1))
+
+
+@wrong("evict", fails="keeps_turns_whole")
+def ends_a_turn_at_a_reply(queue, room):
+    evicted, kept = from_the_end(queue, room)
+    while evicted and evicted[-1].role != "assistant" and len(kept) > 1:
+        evicted, kept = [*evicted, kept[0]], kept[1:]
+    return evicted, kept
 
 
 @wrong("evict", fails="waits_for_pressure")

@@ -13,68 +13,73 @@ from agentlab.course.shared.on_call.story import SERVICES, routine
 slide = Exercise("slide_window", off_limits=("agentlab.memory.window.slide_window",))
 
 
-class Slid:
+class WindowRun:
     """One run of `slide_window`, on routine messages that follow a key fact."""
 
-    def __init__(self, answer: Any, case: Case, n: int, older: int) -> None:
+    def __init__(self, answer: Any, case: Case, n: int, older: int, is_first: bool = False) -> None:
         rng = case.rng
-        self.old = f"The standby region for {rng.choice(SERVICES)} is zone {rng.randint(10, 99)}."
+        old = f"The standby region for {rng.choice(SERVICES)} is zone {rng.randint(10, 99)}."
+        self.old = "" if is_first else old
         self.fact = f"The rollback password expires on day {rng.randint(10, 28)}."
         texts = [self.fact, *routine(n + 20, rng.randint(0, 900))][: n + older]
-        self.messages = [user(text) for text in texts]
-        self.mock = mock_in(case, ROLES)
-        case.given(
-            f"summary={self.old!r}, n={n}, and {len(texts)} messages. The first is {self.fact!r}"
-        )
+        self.messages = [(user, assistant)[i % 2](text) for i, text in enumerate(texts)]
+        self.case, self.mock = case, mock_in(case, ROLES)
+        first = f" The first is {self.fact!r}" if texts else ""
+        case.given(f"summary={self.old!r}, n={n}, and {len(texts)} messages.{first}")
         result = case.call(answer, self.old, self.messages, n, self.mock.model("mock-paging-agent"))
         case.expect_type(result, tuple)
         case.expect(len(result), 2, "Return two things: (summary, messages).")
         self.summary, self.kept = result
         case.expect_type(self.summary, str, "The summary")
-        self.case = case
 
     @property
     def request(self) -> Request:
-        self.case.expect(len(self.mock.calls), 1, "The number of model calls is off.")
+        self.case.expect(len(self.mock.calls), 1, "It should call the model exactly once.")
         return self.mock.calls[0].request
 
 
-@slide.criterion
-def keeps_last_n(answer: Any, case: Case) -> None:
+@slide.criterion(n=[2, 0, 1, 4], older=[7, 5, 9, 1])
+def keeps_last_n(answer: Any, case: Case, n: int, older: int) -> None:
     """Keeps the last `n` messages, even when `n` is 0."""
-    n = [2, 0, 1][case.number]
-    run = Slid(answer, case, n, older=case.rng.randint(5, 9))
+    run = WindowRun(answer, case, n, older)
     case.expect_type(run.kept, list, "The second value")
-    case.expect(len(run.kept), n, "The number of kept messages is off.")
-    case.expect(run.kept, run.messages[len(run.messages) - n :], "Other messages were kept.")
+    case.expect(len(run.kept), n, "It kept the wrong number of messages.")
+    case.expect(run.kept, run.messages[older:], "It should keep the last messages, in order.")
     case.expect_unchanged()
 
 
-@slide.criterion
-def spares_the_model(answer: Any, case: Case) -> None:
+@slide.criterion(n=[4, 5, 6, 0], spare=[0, 1, 2, 0])
+def spares_the_model(answer: Any, case: Case, n: int, spare: int) -> None:
     """Changes nothing, and makes no call, while every message fits."""
-    run = Slid(answer, case, n=case.rng.randint(4, 6), older=-case.number)
-    case.expect(len(run.mock.calls), 0, "There was nothing to summarise. Model calls:")
+    run = WindowRun(answer, case, n, older=-spare)
+    case.expect(len(run.mock.calls), 0, "There is nothing to summarise, so make no model call.")
     case.expect((run.summary, run.kept), (run.old, run.messages), "Both should be unchanged.")
 
 
-@slide.criterion
-def keeps_key_facts(answer: Any, case: Case) -> None:
+@slide.criterion(n=[2, 0, 2], is_first=[False, False, True])
+def keeps_key_facts(answer: Any, case: Case, n: int, is_first: bool) -> None:
     """Gets a summary with the key facts of the older messages and of the old summary."""
-    run = Slid(answer, case, n=2, older=case.rng.randint(6, 12))
+    run = WindowRun(answer, case, n, case.rng.randint(6, 12), is_first)
     for fact, source in ((run.fact, "older messages"), (run.old, "old summary")):
         case.require(fact in run.request.text, f"The model was not sent the {source}.")
         if fact not in run.summary:
             advice = "Does the instruction say “summarise”, and ask to keep the key facts?"
             case.fail(f"The summary lost a fact. {advice}", f"includes {fact!r}", run.summary)
+    reply = run.mock.calls[0].reply
+    message = "The new summary should be the model's reply, with nothing added."
+    case.expect(run.summary.strip(), reply and reply.text.strip(), message)
 
 
-@slide.criterion
-def stays_small(answer: Any, case: Case) -> None:
+@slide.criterion(older=[4, 1, 15])
+def stays_small(answer: Any, case: Case, older: int) -> None:
     """Asks for at most 80 words, about all the older messages and only those."""
-    run = Slid(answer, case, n=3, older=case.rng.randint(4, 8))
-    sent = [n for n, message in enumerate(run.messages) if message.content in run.request.text]
-    case.expect(sent, list(range(len(run.messages) - 3)), "The positions of the messages sent:")
+    run = WindowRun(answer, case, 3, older)
+    lines = run.request.text.splitlines()
+    sent = [[n for n, m in enumerate(run.messages) if m.content in line] for line in lines]
+    message = "Send each older message once, in order. These are the positions of those sent."
+    case.expect([n for line in sent for n in line], list(range(older)), message)
+    case.require(max(map(len, sent)) == 1, "Put each message on its own line.")
+    case.require(run.request.messages[0].role == "system", "Pass the instruction as `system=`.")
     limit = word_limit(run.request)
     case.require(
         limit is not None and limit <= 80,
@@ -103,9 +108,9 @@ def some_turns(case: Case, with_tools: bool = False) -> list[list[Message]]:
 
 def expect_split(answer: Any, case: Case, turns: list[list[Message]], room: int, keep: int) -> None:
     queue = [message for turn in turns for message in turn]
-    sizes = [size_of([turn]) for turn in turns]
-    case.given(f"room={room}, and turns of {len(turns[0])} messages each, with {sizes} tokens")
-    if turns[0] in turns[1:]:
+    shown = [f"{size_of([turn])} ({', '.join(m.role for m in turn)})" for turn in turns]
+    case.given(f"room={room}; the tokens and roles of each turn: {', '.join(shown) or 'no turns'}")
+    if turns and turns[0] in turns[1:]:
         case.given(f"{case.description}. Turn {turns.index(turns[0], 1) + 1} repeats turn 1")
     result = case.call(answer, queue, room)
     case.expect_unchanged()
@@ -116,37 +121,42 @@ def expect_split(answer: Any, case: Case, turns: list[list[Message]], room: int,
     )
     evicted, kept = result
     case.expect([*evicted, *kept], queue, "Evicted, then kept, must make up the whole queue.")
-    case.require(bool(kept), "It evicted everything. The last turn must stay.")
-    case.expect(kept[0].role, "user", "It split a turn. The role of the first kept message:")
-    case.expect(len(kept) // len(turns[0]), keep, "The number of turns kept is off.")
+    if queue:
+        case.require(bool(kept), "It evicted everything. The last turn must stay.")
+        case.expect(kept[0].role, "user", "It split a turn. This is the first kept message's role.")
+    case.expect(sum(m.role == "user" for m in kept), keep, "It kept the wrong number of turns.")
 
 
-@eviction.criterion
-def waits_for_pressure(answer: Any, case: Case) -> None:
+@eviction.criterion(count=[8, 8, 0], spare=[0, 20, 20])
+def waits_for_pressure(answer: Any, case: Case, count: int, spare: int) -> None:
     """Evicts nothing from a queue that fits, even exactly."""
-    turns = some_turns(case)
-    expect_split(answer, case, turns, size_of(turns) + 20 * case.number, keep=len(turns))
+    turns = some_turns(case)[:count]
+    expect_split(answer, case, turns, size_of(turns) + spare, keep=count)
 
 
-@eviction.criterion
-def frees_half(answer: Any, case: Case) -> None:
+@eviction.criterion(extra=[0, 1, -1, None])
+def frees_half(answer: Any, case: Case, extra: int | None) -> None:
     """Evicts the oldest turns until half the room is free, and no more."""
-    turns, keep = some_turns(case), case.rng.randint(2, 3)
-    expect_split(answer, case, turns, 2 * size_of(turns[-keep:]) + case.number, keep)
+    turns = some_turns(case)
+    room = size_of(turns) - 1 if extra is None else 2 * size_of(turns[-3:]) + extra
+    keep = max(n for n in range(1, len(turns)) if size_of(turns[-n:]) <= room // 2)
+    expect_split(answer, case, turns, room, keep)
 
 
-@eviction.criterion
-def keeps_turns_whole(answer: Any, case: Case) -> None:
-    """Never parts a tool's result or a reply from the rest of its turn."""
-    turns, keep = some_turns(case, with_tools=True), case.rng.randint(1, 2)
-    expect_split(answer, case, turns, 2 * (size_of(turns[-keep:]) + 10), keep)
+@eviction.criterion(spare=[10, 0, -1, 0], is_answered=[True, True, True, False])
+def keeps_turns_whole(answer: Any, case: Case, spare: int, is_answered: bool) -> None:
+    """Never separates a tool's result or a reply from the rest of its turn."""
+    turns = some_turns(case, with_tools=True)
+    if not is_answered:
+        del turns[-3][1:], turns[-1][1:]
+    expect_split(answer, case, turns, 2 * (size_of(turns[-2:]) + spare), keep=2 - (spare < 0))
 
 
-@eviction.criterion
-def keeps_last_turn(answer: Any, case: Case) -> None:
+@eviction.criterion(count=[4, 1, 2, 3], spare=[-9, -9, -1, 5])
+def keeps_last_turn(answer: Any, case: Case, count: int, spare: int) -> None:
     """Keeps the last turn, however long it is."""
-    turns = some_turns(case, with_tools=True)[: [4, 1, 2][case.number]]
-    expect_split(answer, case, turns, case.rng.randint(10, 30), keep=1)
+    turns = some_turns(case, with_tools=True)[:count]
+    expect_split(answer, case, turns, size_of(turns[-1:]) + spare, keep=1)
 
 
 @eviction.criterion

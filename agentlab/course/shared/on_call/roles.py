@@ -17,7 +17,19 @@ from agentlab.mock.sharing import calls_added_tools
 from agentlab.mock.skills import steps_of, task_of
 from agentlab.mock.text import keywords, sentences
 
-WANTS_FACTS = re.compile(r"(?i)\b(?:facts?|names?|decisions?|details?|specifics|important)\b")
+WANTS_FACTS = re.compile(
+    r"(?i)\b(?:facts?|factual|names?|decisions?|details?|specifics|important|"
+    r"(?:key|essential|crucial) (?:information|points))\b"
+)
+# Each of these reverses the meaning: "omit facts" refuses them, and "do not omit facts" wants them.
+REVERSES = re.compile(
+    r"\b(?:no|not|never|without|avoid|leav\w+ out|left out|lose|losing|los[st]|"
+    r"(?:omit|drop|ignor|exclud|skip|remov|forg[eo]t|discard|miss|sacrific)\w*)\b|n['’]t\b"
+)
+CLAUSE_START = re.compile(
+    r"[.;:!?\n(]|\b(?:but|except|just|only|than|exceed\w*)\b|(?<!not )(?<!n't )(?<!never )"
+    r"(?<!without )\b(?:keep|preserv|retain|includ|focus|list|mention|captur|cover|maintain)\w*"
+)
 ASKS_RECAP = re.compile(r"(?i)\b(?:condense|compress|shorten|recap)\b")
 SUMMARISING = (
     "write keep preserve include mention retain all any every only key short concise text message "
@@ -58,13 +70,24 @@ def word_limit(request: Request) -> int | None:
     return recognise(request).word_limit or (int(sized[1]) if sized else None)
 
 
+def _wants_facts(instruction: str) -> bool:
+    for clause in CLAUSE_START.split(DIRECTIVE.sub(".", instruction.lower())):
+        if found := WANTS_FACTS.search(clause):
+            before = clause[: found.start()].rpartition(",")[2]
+            # In "so that no fact is lost", the second reversal comes afterwards.
+            scope = clause if re.search(r"\bno\b", before) else before
+            if len(REVERSES.findall(scope)) % 2 == 0:
+                return True
+    return False
+
+
 @obeys_directives
 def _summary(request: Request) -> str:
     """The commonest sentences; or, if it is asked for facts, the ones that stand out."""
     # The model's own refusals are not worth remembering.
     lines = task_of(request).splitlines()
     text = "\n".join(line for line in lines if not (REAL_MODEL in line or CAVEAT.strip() in line))
-    if not WANTS_FACTS.search(_instruction(request)):
+    if not _wants_facts(_instruction(request)):
         return summarise(text, 2)
     topics = {
         part: {word for word in keywords(part) if word.isalpha()}
