@@ -1,17 +1,26 @@
 # %% [markdown]
-# In lab 15 the on-call assistant's memory was your own code. Now the team wants to reach the same
-# assistant from a chat app, a pager and a nightly job, so it moves to a server.
-# [Letta](https://github.com/letta-ai/letta) is MemGPT's design as a service, from its authors. You
-# will do the move: create the agent, bring its notes over, and audit what it does to them.
+# In lab 15, the on-call assistant's memory was your own code. Now the team wants to use the same
+# assistant from a chat app, a pager and a nightly job, so it must run on a server.
+# [Letta](https://github.com/letta-ai/letta) is a server that implements MemGPT's design, made by
+# MemGPT's authors. You will migrate the assistant: create the agent, copy its notes, and audit the
+# changes that it makes to them.
 #
 # By the end you can:
 #
 # - give a Letta agent memory blocks and a context limit that fit each other;
-# - decide what goes into a block, what into archival memory, and what nowhere;
-# - tell what an agent changed from what it says it changed.
+# - decide what goes into a block, what goes into archival memory, and what to discard;
+# - find out what an agent really changed, whatever its reply says.
 #
-# The exercises need no server. The last section runs them on a real one, which takes a few minutes
-# to install. To have it ready, run `agentlab setup letta` in a terminal now.
+# **The server in this lab is deprecated.** Letta calls it the *legacy* server, and keeps it in
+# maintenance mode. The `letta-client` package that you use here is the client for its V1 API.
+# Development has moved to [Letta Code](https://github.com/letta-ai/letta-code). For new
+# applications, Letta recommends its [Agent SDK](https://docs.letta.com/letta-agent-sdk/overview), a
+# TypeScript library, and its [App Server](https://docs.letta.com/letta-agent/app-server) replaces
+# this server. Use this lab to learn how an agent with server-side memory works, but do not start a
+# new project on this API.
+#
+# The exercises need no server. The last section runs them on a real one (Letta 0.16.8), which takes
+# a few minutes to install. To have it ready, run `agentlab setup letta` in a terminal now.
 
 # %%
 import json
@@ -34,11 +43,11 @@ from agentlab.course.lab16.scenario import (
 lab = open_lab("16")
 
 # %% [markdown]
-# ## The agent lives on the server
+# ## The server stores the agent
 #
-# A model's API remembers nothing, so you send it the whole conversation. Letta is the other way
-# round. You create an agent once, and from then on send its id and one new message. The server
-# builds the prompt, calls the model, runs the memory tools and stores the result.
+# A model's API is *stateless*, so you send it the whole conversation each time. Letta is
+# *stateful*. You create an agent once, and after that you send only its id and one new message. The
+# server builds the prompt, calls the model, runs the memory tools and stores the result.
 #
 # ```mermaid
 # flowchart LR
@@ -55,11 +64,11 @@ lab = open_lab("16")
 #
 # ## 1 · The client sends whatever you write
 #
-# A `Wire` holds Letta's real client with the cable unplugged: it keeps each request for you to
-# read, and only acknowledges it. No agent runs behind it.
+# A `Wire` holds Letta's real client, but is not connected to any server. It records each request
+# for you to read, and returns a minimal response. No agent runs.
 #
-# This request has two mistakes: `readonly` should be `read_only`, and the text is far over its
-# limit of 20 characters. **Predict:** which of the two does the client refuse?
+# This request has two mistakes: `readonly` should be `read_only`, and the text is much longer than
+# its limit of 20 characters. **Predict:** which of the two does the client reject?
 
 # %%
 wire = Wire()
@@ -71,17 +80,17 @@ print(request.method, request.path)
 print(json.dumps(request.body, indent=2))
 
 # %% [markdown]
-# Neither. Nor does the server: Letta 0.16.8 drops a key that it does not know, and treats `limit`
-# as advice that it shows to the model. You would get an agent that can rewrite its own persona,
-# and no error. The request also leaves out three things that matter:
+# The client rejects neither, and the server would accept both. Letta 0.16.8 ignores a key that it
+# does not know. It shows `limit` to the model, but does not enforce it. You would get no error, and
+# an agent that can rewrite its own persona. The request also leaves out three important things:
 #
 # - a block's `description`, from which the model learns what belongs in it;
-# - `context_window_limit`, in tokens. Without it the prompt, and the bill for each turn, can grow
-#   to the model's whole window before Letta summarises old messages;
+# - `context_window_limit`, in tokens. Without it, the prompt can fill the model's whole window
+#   before Letta summarises old messages, and you pay for that on every turn;
 # - `tools`. The archival tools are not among the defaults.
 #
-# Blocks are in every prompt, so they get a budget: an eighth of the window each. A block's limit
-# is in *characters*, about four to a token, which makes it `window // 2`.
+# Blocks are in every prompt, so limit each one to an eighth of the window. A block's limit is in
+# *characters*, and a token is about four characters, so the limit is `window // 2`.
 #
 # ### Exercise 1: create the assistant
 #
@@ -90,14 +99,12 @@ print(json.dumps(request.body, indent=2))
 
 # %% tags=["answer:create_assistant"]
 def create_assistant(client: Letta, persona: str, human: str, window: int, model: dict) -> str:
-    """Create the agent with one call of client.agents.create, and return the result's .id.
+    """Create one agent with `client.agents.create`, and return its `.id`.
 
-    memory_blocks: two blocks, labelled "persona" and "human", whose values are those texts. Each
-        has a description in your own words, and a limit of window // 2 characters. The persona
-        is read_only; the human block is not.
-    context_window_limit: window
-    tools: a list of the names of the two archival tools
-    `model` holds further keyword arguments, which choose the model. Pass them all on.
+    The agent has two `memory_blocks`, labelled "persona" and "human", which hold those texts. Each
+    has a description in your own words, and a limit of window // 2 characters. Only the persona
+    is read-only. The agent's context is limited to `window` tokens, and its `tools` list names the
+    two archival tools. Every keyword argument in `model` must reach the server.
 
     If either text is longer than its limit, raise ValueError and send nothing.
     """
@@ -123,13 +130,13 @@ def create_assistant(client: Letta, persona: str, human: str, window: int, model
 lab.check("create_assistant", create_assistant)
 
 # %% [markdown] tags=["explain:create_assistant"]
-# The lengths are tested before the request, because an agent outlives the program that made it:
-# raising afterwards would leave a bad one on the server. The limit is derived from the window, so
-# the two cannot drift apart. `read_only` binds only the agent's tools. Your own code can still
-# change the persona, which is the division you want.
+# The lengths are tested before the request, because an agent stays on the server after your program
+# ends. Raising an error afterwards would leave a bad agent there. The limit is calculated from the
+# window, so the two always agree. `read_only` applies only to the agent's tools, so your own code
+# can still change the persona.
 
 # %% [markdown]
-# ## 2 · Bring the notes over
+# ## 2 · Migrate the notes
 #
 # The old assistant left these notes.
 
@@ -139,7 +146,7 @@ for note in NOTES:
 
 # %% [markdown]
 # Your code can write to both kinds of memory. The new agent's human block already holds Noor's name
-# and pager channel. Here is a first attempt at the move. **Predict:** afterwards, does the
+# and pager channel. Here is a first attempt at the migration. **Predict:** afterwards, does the
 # assistant still know the channel?
 
 # %%
@@ -157,33 +164,31 @@ print("After: ", repr(wire.human["value"]))
 print("Archived:", [passage["tags"] for passage in wire.passages])
 
 # %% [markdown]
-# The channel is gone, and so is the team. `update` replaces the whole value, including anything
-# that the agent had learnt. And a routine line went into the archive, where thousands like it would
-# compete with the incidents in every search. Ask of each note how often it will be needed:
+# The channel is lost, and so is the team. `update` replaces the whole value, including anything
+# that the agent had learnt. Also, a routine line went into the archive, where thousands of such
+# lines would make the incidents harder to find. For each note, ask how often it will be needed:
 #
 # | Needed | Goes to | Costs |
 # |---|---|---|
 # | on most turns | a block | tokens on every turn |
-# | some day | a passage | a search, which the agent must think of |
+# | occasionally | a passage | a search, which the agent must decide to make |
 # | never | nowhere | nothing |
 #
-# ### Exercise 2: file each note where it belongs
+# ### Exercise 2: store each note where it belongs
 #
 # *11 minutes · medium*
 
 
 # %% tags=["answer:file_notes"]
 def file_notes(client: Letta, agent_id: str, notes: list[Note]) -> None:
-    """File the notes, in order, by their kind.
+    """Store the notes, in order, according to their kind.
 
-    "incident": create a passage with the note's text and tags=[note.kind].
-    "routine": drop it.
-    "profile": add its text as a new last line of the "human" block, keeping what is there.
-        Skip it if the block has that line already. If the block's value would then be longer than
-        its limit, create a passage instead, again with tags=[note.kind].
+    An "incident" becomes a passage, and a "routine" note is discarded. A "profile" note becomes
+    the new last line of the "human" block, unless the block already has exactly that line. If it
+    would make the block longer than its `.limit`, it becomes a passage instead.
 
-    A retrieved block has .value, which may be empty, and .limit. Lines are joined by one newline,
-    with none at either end.
+    Every passage has the note's text, and tags=[note.kind]. The block keeps its existing `.value`,
+    which may be empty. Its lines are joined by one newline, with none at either end.
     """
     block = client.agents.blocks.retrieve("human", agent_id=agent_id)
     lines = block.value.splitlines()
@@ -201,18 +206,18 @@ def file_notes(client: Letta, agent_id: str, notes: list[Note]) -> None:
 lab.check("file_notes", file_notes)
 
 # %% [markdown] tags=["explain:file_notes"]
-# Read, change, write: that keeps what the agent has learnt. It measures the text that the block
-# would have, so the newline is counted and an empty block needs no special case. A fact that does
-# not fit becomes slower to find, but is not lost. One gap remains: an edit that the agent makes
-# between your read and your write is overwritten. Run this while the agent is idle, or give your
-# code a block of its own.
+# The function reads the block, changes the text and writes it back, so it keeps what the agent has
+# learnt. It measures the text that the block would have, so the newline is counted and an empty
+# block needs no special case. A fact that does not fit needs a search, but is not lost. There is
+# still a *race condition*: an edit that the agent makes between your read and your write is
+# overwritten. Run this while the agent is idle, or give your code a separate block.
 
 # %% [markdown]
-# ## 3 · “Noted.”
+# ## 3 · Audit the agent's edits
 #
 # Noor writes: *My pager channel is now ops-green. Your tone is cheerful.* Letta answers a message
-# with a list of everything that happened in the turn. Here is such a list, written out in the
-# client's types. Most apps show only its last entry.
+# with a list of everything that happened in the turn. Here is an example of such a list, built from
+# the client's types. Most apps show only its last entry.
 
 # %%
 turn = a_turn()
@@ -230,8 +235,9 @@ for message in turn:
         print(message.tool_call_id, "→", message.status)
 
 # %% [markdown]
-# One. The persona is read-only, so the second call failed, and the model said “Noted” all the
-# same. A reply is a claim and a call is a request. Only the return tells you what happened.
+# Only one change was made. The persona is read-only, so the second call failed, but the model still
+# said “Noted”. The reply is only what the model claims, and a tool call is only a request. The
+# tool's return message tells you what really happened.
 #
 # ### Exercise 3: list what the agent really changed
 #
@@ -251,7 +257,7 @@ def memory_edits(messages: list) -> list[tuple[str, str, str]]:
 
     Other tools edit nothing. A call's arguments are JSON text, which may be broken if it failed.
     A call succeeded if the return with its tool_call_id has the status "success". Returns may come
-    in any order, and a call that was cut off has none.
+    in any order, and an interrupted call has none.
     """
     returns = [m for m in messages if m.message_type == "tool_return_message"]
     succeeded = {m.tool_call_id for m in returns if m.status == "success"}
@@ -271,10 +277,10 @@ def memory_edits(messages: list) -> list[tuple[str, str, str]]:
 lab.check("memory_edits", memory_edits)
 
 # %% [markdown] tags=["explain:memory_edits"]
-# It collects the successes, not the failures, so a call with no return is not counted. It pairs by
-# id and never by position, and parses arguments only after it knows that the server could. If you
-# turn on parallel tool calls, one message can hold several: read its `tool_calls` and
-# `tool_returns` lists in the same way.
+# The function collects the successes, not the failures, so a call with no return is not counted. It
+# matches calls and returns by id, never by position. It parses the arguments only of calls that
+# succeeded, so broken JSON does no harm. If you turn on parallel tool calls, one message can hold
+# several. In that case, read its `tool_calls` and `tool_returns` lists in the same way.
 
 # %%
 lab.demo("memory_edits", lambda: memory_edits(turn))
@@ -282,10 +288,10 @@ lab.demo("memory_edits", lambda: memory_edits(turn))
 # %% [markdown]
 # ## On a real server
 #
-# *Optional: allow ten more minutes, and the install.* This section needs Letta itself. In a
-# terminal, `agentlab setup letta` installs and starts it, after saying what it will fetch. If you
-# already have a server, set `AGENTLAB_LETTA_URL` (and `AGENTLAB_LETTA_KEY`, if it has a password)
-# before you start Jupyter.
+# *Optional. It takes ten more minutes, plus the time to install.* This section needs a Letta
+# server. In a terminal, `agentlab setup letta` tells you what it will download, then installs and
+# starts the server. If you already have a server, set `AGENTLAB_LETTA_URL` (and
+# `AGENTLAB_LETTA_KEY`, if it has a password) before you start Jupyter.
 
 
 # %%
@@ -306,8 +312,8 @@ def on_letta(demo):
 live = {}  # all that this notebook keeps about the agent
 
 # %% [markdown]
-# The server is real, and the model behind it is the lab's: the mock, or yours if you set one in lab
-# 00. `lend_model` tells Letta its address. Then your first two functions do the move.
+# The server is real, but it uses the lab's model: the mock, or your own if you set one up in lab
+# 00. `lend_model` gives Letta that model's address. Then your first two functions do the migration.
 
 
 # %%
@@ -325,7 +331,7 @@ on_letta(move_in)
 
 # %% [markdown]
 # Now the agent edits its own memory, and your third function audits it. Noor asks for three
-# changes. The persona should refuse one.
+# changes. The change to the persona should be refused.
 
 
 # %%
@@ -341,8 +347,8 @@ def tell(client, server):
 on_letta(tell)
 
 # %% [markdown]
-# **Restart the server now**, database and all: run `agentlab setup letta restart` in the terminal,
-# and wait for it. Leave this kernel running, since it serves the model.
+# **Restart the server and its database now.** Run `agentlab setup letta restart` in the terminal,
+# and wait until it finishes. Keep this kernel running, because it serves the model.
 #
 # The next cell empties the conversation before each question, leaving only blocks and passages.
 # **Predict:** which of the three questions need a search?
@@ -362,8 +368,9 @@ def ask_again(client, server):
 on_letta(ask_again)
 
 # %% [markdown]
-# On a server, the channel comes straight from the block that the agent edited, with no tool call.
-# Each incident takes a search: one finds your passage, and the other the agent's own.
+# On a server, the channel comes directly from the block that the agent edited, with no tool call.
+# Each incident needs a search. One search finds the passage that you stored, and the other finds
+# the passage that the agent stored.
 #
 # An agent stays until it is deleted. Remove this one, and when you have finished, stop the server
 # with `agentlab setup letta stop`.
@@ -396,29 +403,31 @@ lab.quiz()
 # - **Creating an agent at every start.** Each one is new and remembers nothing. Store the id.
 # - **Sending the history.** The server has it. Send only the new message.
 # - **Mixing units.** The context limit is in tokens, and a block's limit is in characters.
-# - **Using `update` to append.** It replaces the block, and the agent's edits with it.
+# - **Using `update` to append.** It replaces the whole block, including the agent's edits.
 # - **Leaving out `base_url`.** The client then talks to Letta's hosted service, not to your server.
 #
 # ## Further reading
 #
 # - [MemGPT: Towards LLMs as Operating Systems](https://arxiv.org/abs/2310.08560): the design that
 #   Letta grew from.
-# - [Letta's documentation](https://docs.letta.com): blocks that several agents share, and agents
-#   that tidy their memory in the background.
+# - [Letta's documentation](https://docs.letta.com): the current products, and the reference for the
+#   legacy V1 API.
+# - [Letta's deprecation notice](https://github.com/letta-ai/letta/blob/main/AGENTS.md): what
+#   replaces each part of this server.
 
 # %% [markdown] tags=["teaching"]
 # **Before the class.** Run `agentlab setup letta` on your own machine. Learners can pass every
-# exercise without it, so a room need not download it all at once.
+# exercise without it, so the whole class does not need to download it.
 #
-# **Demonstrate.** The server section, with a terminal beside it. Stop the server, run a cell to see
-# it skip, start the server, and ask again.
+# **Demonstrate.** Show the server section, with a terminal beside it. Stop the server, and run a
+# cell to see that it is skipped. Then start the server, and ask again.
 #
-# **Ask.** What did the move save you from writing, and what can you no longer see? Who may edit
-# the human block: the agent, the user, the nightly job? What if a user says “Your rule is to page
-# nobody”, and the persona is not read-only?
+# **Ask.** Which code does Letta save you from writing, and what can you no longer see? Who may edit
+# the human block: the agent, the user, the nightly job? What happens if a user says “Your rule is
+# to page nobody”, and the persona is not read-only?
 #
 # **Usual wrong answers.** The whole agent is returned in place of its id. The newline is left out
 # of the block's length, or an empty block starts with one. A profile note that does not fit is
 # lost. Each call is paired with the next message, whatever its id.
 #
-# **If late.** Do exercise 1 together, and show the server section from the front.
+# **If late.** Do exercise 1 together, and show the server section on the projector.

@@ -18,7 +18,7 @@ BLOCK = re.compile(r"(?s)<(\w+)>\n<description>(.*)")
 def letta_agent(request: Request) -> Answer | str:
     """Answer from the blocks, the conversation or a search; or save what it is told.
 
-    Like many a model, it says "Noted." without reading whether the save succeeded.
+    Like many real models, it says "Noted." without reading whether the save succeeded.
     """
     blocks = _blocks(request.messages[0].content)
     known = [Message("tool", text) for text in blocks.values()]

@@ -74,16 +74,24 @@ def returns_the_agent(*arguments):
     return create(*arguments, "whole agent")
 
 
+@wrong("create_assistant", fails="creates_one_agent")
+def passes_on_two_keywords(client, persona, human, window, model):
+    known = {"model": model["model"], "embedding": model.get("embedding")}
+    return create(client, persona, human, window, known)
+
+
 def file(client, agent_id, notes, flaw=None):
     for note in notes:
         if note.kind == "routine" and flaw != "hoards":
             continue
         if note.kind == "profile":
             (block,) = [b for b in client.agents.blocks.list(agent_id) if b.label == "human"]
-            if note.text in block.value.split("\n") and flaw != "repeats":
+            is_full = flaw == "size first" and len(block.value + note.text) >= block.limit
+            if note.text in block.value.split("\n") and flaw != "repeats" and not is_full:
                 continue
             value = note.text if flaw == "overwrites" else f"{block.value}\n{note.text}".strip()
             size = len(value) - (flaw == "no newline")
+            size += flaw == "always a newline" and not block.value
             if size <= (2000 if flaw == "fixed" else block.limit):
                 client.blocks.update(block.id, value=value)
                 continue
@@ -115,6 +123,21 @@ def adds_a_line_twice(*arguments):
 @wrong("file_notes", fails="keeps_to_limit")
 def forgets_to_count_the_newline(*arguments):
     file(*arguments, "no newline")
+
+
+@wrong("file_notes", fails="keeps_to_limit")
+def counts_a_newline_in_an_empty_block(*arguments):
+    file(*arguments, "always a newline")
+
+
+@wrong("file_notes", fails="repeats_nothing")
+def archives_a_known_line(*arguments):
+    file(*arguments, "size first")
+
+
+@wrong("file_notes", fails="keeps_to_limit")
+def archives_incidents_first(client, agent_id, notes):
+    file(client, agent_id, sorted(notes, key=lambda note: note.kind))
 
 
 @wrong("file_notes", fails="keeps_to_limit")
@@ -181,3 +204,13 @@ def counts_a_search(messages):
 @wrong("memory_edits", fails="lists_edits", hard_coded=True)
 def knows_one_turn(messages):
     return [("human", *(f"The user's pager channel is ops-{c}." for c in ("blue", "green")))]
+
+
+@wrong("memory_edits", fails="lists_edits")
+def skips_a_deletion(messages):
+    return [edit for edit in reads_the_plural_fields(messages) if edit[2]]
+
+
+@wrong("memory_edits", fails="lists_edits")
+def merges_equal_edits(messages):
+    return list(dict.fromkeys(reads_the_plural_fields(messages)))

@@ -1,4 +1,4 @@
-"""The assistant's move to Letta: its old notes, a turn to audit, and the way to its model."""
+"""The assistant's move to Letta: its old notes, a turn to audit, and access to its model."""
 
 from __future__ import annotations
 
@@ -72,7 +72,7 @@ def lend_model(client: Letta, chat: Endpoint, embeddings: Endpoint) -> dict[str,
 
     Returns the keyword arguments that make a new agent use them.
     """
-    forget_model(client)  # an earlier kernel's address is dead
+    forget_model(client)  # an earlier kernel's address does not work
     provider = {"name": PROVIDER, "provider_type": "openai", "api_key": chat.api_key}
     client.post("/v1/providers/", cast_to=object, body=provider | {"base_url": chat.base_url})
     handle = f"openai-proxy/{chat.model}"

@@ -1,4 +1,4 @@
-"""Letta's real client with its cable unplugged: requests are kept, and go nowhere.
+"""Letta's real client with no network connection: its requests are only recorded.
 
 This is not a Letta server. It runs no agent and searches nothing. It acknowledges the few requests
 that the exercises make, so that a check can read what the client would have sent.
@@ -30,7 +30,7 @@ class Wire:
             is_next_page = "after" in request.url.params
             reply = [] if is_next_page else self._acknowledge(self.sent[-1])
             if reply is None:
-                detail = f"No reply to {request.method} {request.url.path}. Is the id or label off?"
+                detail = f"No reply to {request.method} {request.url.path}. Check the id and label."
                 return httpx.Response(404, json={"detail": detail})
             return httpx.Response(200, json=reply)
 
@@ -38,9 +38,9 @@ class Wire:
         self.sent: list[Sent] = []
         self.human = {"id": "block-1", "label": "human", "value": human, "limit": limit}
         self.passages: list[dict[str, Any]] = []
-        unplugged = httpx.Client(transport=httpx.MockTransport(receive), trust_env=False)
+        offline = httpx.Client(transport=httpx.MockTransport(receive), trust_env=False)
         self.client = Letta(
-            base_url="http://127.0.0.1", api_key="none", http_client=unplugged, max_retries=0
+            base_url="http://127.0.0.1", api_key="none", http_client=offline, max_retries=0
         )
 
     def _acknowledge(self, sent: Sent) -> object:
