@@ -1,13 +1,14 @@
 # %% [markdown]
-# A family drives four hours to a campsite. Its booking agent told them that their stay was moved
-# to today. It was not. You will find out what the agent really did, learn to catch it without
-# reading every run, and make sure that the next edit to its prompt does not make things worse.
+# A family drives four hours to a campsite. Its booking agent told them that their stay was moved to
+# today, but it was not. You will find out what the agent really did, learn to detect such failures
+# without reading every run, and make sure that the next change to its prompt does not make things
+# worse.
 #
 # By the end you can:
 #
 # - record a run as OpenTelemetry spans, and export them through the Langfuse SDK;
-# - judge the route that an agent took, as well as its answer;
-# - score runs with DeepEval, and tell a real drop in the scores from noise.
+# - evaluate an agent's *trajectory*, or route (the tool calls that it made), as well as its answer;
+# - score runs with DeepEval, and distinguish a real drop in the scores from random noise.
 #
 # The lab is written for Langfuse 5.3 and DeepEval 4.3. It needs no account with either.
 
@@ -35,11 +36,12 @@ lab = open_lab("30")
 # ## Two runs, one answer
 #
 # The agent is lab 02's tool loop with three tools: `find_booking`, `check_day` and `move_booking`.
-# Its mock model has bad habits, at rates that we invented, and the seed decides which of them show.
-# So every score in this lab is simulated.
+# Its mock model makes mistakes at rates that we invented, and the seed decides which mistakes
+# happen in a run. So every score in this lab is simulated.
 #
-# An *errand* is a guest's request, with the answer and the tool calls that it should get. Here is
-# one, run twice. `traced_runs` keeps each run's answer, and a record of its steps.
+# An *errand* is one test case: a guest's request, with the expected answer and the expected tool
+# calls. The next cell runs one errand twice. `traced_runs` keeps each run's answer, and a record of
+# its steps.
 
 
 # %%
@@ -52,14 +54,15 @@ good, bad = traced_runs([clerk(3), clerk(2)], errand)
 print(errand.question, good.answer, bad.answer, sep="\n")
 
 # %% [markdown]
-# One of those guests has nowhere to camp, and a log of replies will never tell you which.
+# The two replies are identical, but only one of the bookings was moved. A log of replies cannot
+# tell you which one.
 #
 # ## 1 · Spans
 #
-# [OpenTelemetry](https://opentelemetry.io) is the common standard for recording what a program
-# did. A *span* is one step: a name, a start, an end, a dict of *attributes*, and the span that it
-# happened inside. The spans of one run make a *trace*. The loop already opens a span for the run
-# and one for each tool.
+# [OpenTelemetry](https://opentelemetry.io) is the common standard for recording what a program did.
+# A *span* records one step. It has a name, a start time, an end time, a dict of *attributes*, and a
+# *parent*, the span that it happened inside. The spans of one run make a *trace*. The loop already
+# opens a span for the run and one for each tool.
 
 # %%
 print(outline(good.spans), outline(bad.spans), sep="\n\n")
@@ -67,8 +70,9 @@ print(outline(good.spans), outline(bad.spans), sep="\n\n")
 # %% [markdown]
 # The second run never called `move_booking`. It only said that it had.
 #
-# Those spans made a real journey. Langfuse is a server for browsing traces, and its SDK collects
-# spans and posts them in batches. Here it posts them to a small receiver on your own machine.
+# Those spans were really exported over HTTP. Langfuse is a server for browsing traces, and its SDK
+# collects spans and posts them in batches. Here it posts them to a small receiver on your own
+# machine.
 #
 # ```mermaid
 # flowchart LR
@@ -94,14 +98,14 @@ with receiving() as receiver, tracing("campsite", receiver.url, local_only=True)
 print(outline(receiver.spans))
 
 # %% [markdown]
-# Two. The SDK dropped `load calendar` without a word: it keeps a span of yours only if one of its
-# attributes starts with `gen_ai.`. Those names come from OpenTelemetry's *GenAI conventions*, which
-# let any tracing tool recognise an agent, a tool or a model call. They are still marked as in
-# development, so expect some to change.
+# Only two arrive. The SDK silently dropped `load calendar`, because it keeps one of your spans only
+# if it has an attribute whose name starts with `gen_ai.`. Those names come from OpenTelemetry's
+# *GenAI semantic conventions*, which let any tracing tool recognise an agent, a tool or a model
+# call. The conventions are still in development, so some names may change.
 #
-# The trace so far lacks the steps that cost money: the model calls.
+# So far, the trace does not include the model calls, which are the steps that cost money.
 #
-# ### Exercise 1: put a span round a model call
+# ### Exercise 1: put a span around a model call
 #
 # *8 minutes · medium*
 
@@ -119,8 +123,8 @@ def traced_chat(tracer: Tracer, model: Model, messages: list[Message], **options
         gen_ai.usage.input_tokens   from `reply.usage`
         gen_ai.usage.output_tokens  from `reply.usage`
 
-    If the call raises, the span still has the first two, and also `error.type`: the name of the
-    exception's class. Let the exception leave the `with`, which marks the span as failed.
+    If the call raises, the exception reaches the caller, and the span's status is ERROR. The span
+    still has the first two attributes, and also `error.type`: the name of the exception's class.
     Guests write private things, so record no text from the messages or the reply.
     """
     with tracer.start_as_current_span(f"chat {model.name}") as span:
@@ -140,18 +144,21 @@ def traced_chat(tracer: Tracer, model: Model, messages: list[Message], **options
 lab.check("traced_chat", traced_chat)
 
 # %% [markdown] tags=["explain:traced_chat"]
-# The call is inside the `with`, so the span's length is the call's latency, and any span that the
-# model's client opens becomes its child. What is known beforehand is set beforehand: a failed call
-# is the one that you will most want to find, and with no `gen_ai.` attribute it would be dropped.
+# The call is inside the `with`, so the span's duration is the call's latency, and any span that the
+# model's client opens becomes its child. An exception that leaves the `with` sets the span's status
+# to ERROR. The first two attributes are set before the call, because the SDK would drop a failed
+# call that has no `gen_ai.` attribute, and failed calls are the ones that you most need to find.
+#
 # The conventions also ask for `gen_ai.provider.name`, such as "openai", which our `Model` does not
-# know. They make the text of messages opt-in, since a trace is kept, and read by many.
+# know. By default they leave out the text of messages, since traces are stored for a long time and
+# many people can read them.
 
 # %% [markdown]
-# Put it in the loop, and step through what the SDK sent. Your spans carry tokens and no prices, so
-# the viewer's cost is zero. Did this run move the booking?
+# Use your function in the agent's loop, and step through what the SDK sent. Your spans carry tokens
+# and no prices, so the viewer's cost is zero. Did this run move the booking?
 #
-# This demo alone obeys Langfuse's own settings: with `LANGFUSE_PUBLIC_KEY`, `LANGFUSE_SECRET_KEY`
-# and `LANGFUSE_BASE_URL` set, the trace also goes to your server.
+# This is the only demo that uses your Langfuse settings. If `LANGFUSE_PUBLIC_KEY`,
+# `LANGFUSE_SECRET_KEY` and `LANGFUSE_BASE_URL` are set, the trace also goes to your server.
 
 
 # %%
@@ -166,22 +173,22 @@ def full_trace():
 lab.demo("traced_chat", full_trace)
 
 # %% [markdown]
-# ## 2 · Judge the route
+# ## 2 · Evaluate the trajectory
 #
-# Nobody reads a thousand traces. An *evaluation* is a test that reads them for you, and the usual
-# one looks at the output. **Predict:** of 60 runs, how many pass it, and how many of those really
-# moved the booking?
+# Nobody can read a thousand traces. An *evaluation* (or *eval*) is a test that reads them for you.
+# The most common kind looks only at the final answer. **Predict:** of 60 runs, how many pass it,
+# and how many of those really moved the booking?
 
 # %%
 runs = traced_runs([clerk(seed) for seed in range(60)], errand)
-sound_right = [run for run in runs if run.answer == errand.expected_answer]
-moved = [run for run in sound_right if "move_booking" in outline(run.spans)]
-print(f"{len(runs)} runs, {len(sound_right)} right answers, {len(moved)} bookings moved")
+right_answers = [run for run in runs if run.answer == errand.expected_answer]
+moved = [run for run in right_answers if "move_booking" in outline(run.spans)]
+print(f"{len(runs)} runs, {len(right_answers)} right answers, {len(moved)} bookings moved")
 
 # %% [markdown]
-# And some of those that moved it never looked at whether the day was free. A *trajectory
-# evaluation* tests the steps. The errand lists the tools that a good run calls, and each span
-# arrives as a plain `SpanRecord`.
+# In addition, some of the runs that moved the booking never checked whether the day was free. A
+# *trajectory evaluation* tests the steps. `errand.route` lists the tools that a good run calls, in
+# order, and each span arrives as a plain `SpanRecord`.
 
 # %%
 step = good.spans[0]
@@ -197,12 +204,13 @@ step.attributes
 
 # %% tags=["answer:route_problems"]
 def route_problems(spans: list[SpanRecord], route: list[str]) -> set[str]:
-    """Say how a run's tool calls depart from `route`, the tools that must succeed in that order.
+    """Say how a run's tool calls differ from `route`, the tools that must succeed in that order.
 
     A tool call is a span whose attribute gen_ai.operation.name is "execute_tool". It also has
     gen_ai.tool.name and gen_ai.tool.call.arguments (text). It succeeded if `span.error` is None.
-    Spans arrive in any order, so go by `span.start`. Return a set of texts such as
-    "missing check_day", with one for every rule and tool that applies:
+    The list also has other spans, with any attributes. It is in any order: `span.start` says when
+    a call happened. Return a set of texts such as "missing check_day", with one for every rule
+    and tool that applies:
 
         unexpected TOOL  it was called, and is not in `route`
         early TOOL       it was called before every tool ahead of it in `route` had succeeded
@@ -231,15 +239,16 @@ def route_problems(spans: list[SpanRecord], route: list[str]) -> set[str]:
 lab.check("route_problems", route_problems)
 
 # %% [markdown] tags=["explain:route_problems"]
-# It tests rules, not one exact list of calls, so it allows what a sensible agent does: retrying a
-# call that failed, or checking a second day. Each call is judged against what had *succeeded*
-# before it, because a check that timed out has checked nothing. It sorts first, since a span is
-# sent when it ends, and batches from several processes arrive in no order. And it calls no model,
-# so it is cheap enough to run on every trace in production.
+# The function tests rules, not one exact list of calls, so it allows what a sensible agent does,
+# such as retrying a call that failed, or checking a second day. Each call is judged against what
+# had *succeeded* before it, because a check that timed out has checked nothing. The spans are
+# sorted first, because a span is sent when it ends, and batches from several processes can arrive
+# in any order. The function calls no model, so it is cheap enough to run on every trace in
+# production.
 
 # %% [markdown]
-# Counting failures by kind tells you what to mend first. [MAST](https://arxiv.org/abs/2503.13657)
-# is a list of 14 *failure modes*, drawn from the traces of multi-agent systems, in three groups:
+# Counting failures by kind tells you what to fix first. [MAST](https://arxiv.org/abs/2503.13657) is
+# a list of 14 *failure modes*, found in the traces of multi-agent systems, in three groups:
 #
 # 1. **System design:** disobeys the task; disobeys its role; *repeats a step*; loses the history;
 #    does not know when to stop.
@@ -247,8 +256,8 @@ lab.check("route_problems", route_problems)
 #    information; ignores another's input; *says one thing and does another*.
 # 3. **Verification:** *stops too early*; *verifies nothing, or too little*; verifies wrongly.
 #
-# Your rules can spot the four in italics. Most of the others need a reader, human or model. Below,
-# 1.3 is the third mode of group 1.
+# Your rules can detect the four in italics. For most of the others, a person or a model must read
+# the trace. Below, 1.3 is the third mode of group 1.
 
 
 # %%
@@ -266,7 +275,7 @@ def modes(run):
 # %%
 def classify():
     found = Counter(mode for run in runs for mode in modes(run))
-    hidden = Counter(mode for run in sound_right for mode in modes(run))
+    hidden = Counter(mode for run in right_answers for mode in modes(run))
     rows = [
         {"mode": m, "runs": n, "with a right answer": hidden[m]} for m, n in found.most_common()
     ]
@@ -276,14 +285,15 @@ def classify():
 lab.demo("route_problems", classify)
 
 # %% [markdown]
-# The last column is what a test of the output misses.
+# The last column counts the failures that a test of the answer alone would miss.
 #
 # ## 3 · Scores from DeepEval
 #
-# A real model words its answer differently each time, so `==` will not do. DeepEval is a library of
-# *metrics*: each takes a test case and returns a score from 0 to 1. Its `GEval` asks a model, the
-# *judge*, to mark the case by steps that you write. The mock judge only counts how many of the
-# expected words were said.
+# A real model words its answer differently each time, so you cannot compare answers with `==`.
+# DeepEval is a library of *metrics*: each takes a test case and returns a score from 0 to 1. Its
+# `GEval` asks a model, the *judge*, to score the case by following steps that you write. This is
+# called *LLM-as-a-judge*. The mock judge only counts how many of the expected words are in the
+# answer.
 
 # %%
 from deepeval.metrics import GEval, ToolCorrectnessMetric
@@ -299,8 +309,8 @@ agrees = GEval(
 )
 
 # %% [markdown]
-# `evaluation_params` is all that the judge is shown. **Predict** its score for the run that never
-# moved the booking, which is the first of these.
+# The judge sees only the fields that are listed in `evaluation_params`. The first answer below is
+# from the run that never moved the booking. **Predict** its score.
 
 # %%
 for answer in (bad.answer, "Booking B-104 was found."):
@@ -310,10 +320,11 @@ for answer in (bad.answer, "Booking B-104 was found."):
     print(agrees.measure(case, _show_indicator=False), agrees.reason)
 
 # %% [markdown]
-# Full marks: a judge of answers is still a test of the output. `ToolCorrectnessMetric` compares the
-# calls, each in DeepEval's own `ToolCall`, not lab 02's. It needs no judge for that, but asks for
-# an OpenAI key unless it is given one. **Predict** its score for an agent that moves the wrong
-# booking first and checks afterwards.
+# It gets the full score, because a judge that reads only the answer cannot see what the agent did.
+# `ToolCorrectnessMetric` compares the tool calls. Each call must be DeepEval's own `ToolCall`, not
+# the class of the same name from lab 02. This metric needs no judge, but it asks for an OpenAI key
+# unless you give it a model. **Predict** its score for an agent that moves the wrong booking first
+# and checks afterwards.
 
 # %%
 check = ToolCall(name="check_day", input_parameters={"day": "12 July"})
@@ -324,9 +335,10 @@ case = LLMTestCase(input="Move it.", tools_called=[wrong_move, check], expected_
 ToolCorrectnessMetric(model=judge, async_mode=False).measure(case, _show_indicator=False)
 
 # %% [markdown]
-# Full marks again. By default it compares names and nothing else. Two options make it stricter:
-# `should_consider_ordering=True`, and `evaluation_params=[ToolCallParams.INPUT_PARAMETERS]`.
-# Keep `async_mode=False`: without it, this metric's `measure` returns None.
+# This also gets the full score, because by default the metric compares only the names of the tools.
+# Two options make it stricter: `should_consider_ordering=True`, and
+# `evaluation_params=[ToolCallParams.INPUT_PARAMETERS]`. Keep `async_mode=False`: without it, this
+# metric's `measure` returns None.
 #
 # ### Exercise 3: score a run with DeepEval
 #
@@ -383,15 +395,16 @@ lab.check("score_run", score_run)
 # %% [markdown] tags=["explain:score_run"]
 # One test case serves both metrics, and each reads only the fields that it needs. Giving `GEval`
 # its steps saves a call, and stops the judge from writing itself different ones on each run. The
-# scores stay apart, since an average would let a fine answer cover for a bad route. Even these
-# options take nothing off for an *extra* call: the score is the share of the expected calls that
-# were made. So keep `route_problems` too.
+# two scores are kept separate, since in an average a good answer could hide a bad route. Even with
+# these options, an *extra* call does not lower the score, which is the share of the expected calls
+# that were made. So you still need `route_problems`.
 
 # %% [markdown]
 # ## 4 · Is the new prompt worse?
 #
-# A colleague wants to cut the bill by adding one sentence to the prompt. Before it ships, you run
-# two errands (a free day and a full one) and compare the scores. One run is one *trial*.
+# A colleague wants to cut the bill by adding one sentence to the prompt. Before the change is
+# released, you run two errands (a free day and a full one) and compare the scores. One run is one
+# *trial*.
 
 
 # %%
@@ -413,8 +426,8 @@ def averages(results):
 
 
 # %% [markdown]
-# First, a test of the test: compare the old prompt with *itself*, on three trials each time.
-# **Predict:** do the rows agree?
+# First, test the evaluation itself: compare the old prompt with *itself*, on three trials each
+# time. **Predict:** do the rows agree?
 
 
 # %%
@@ -426,12 +439,13 @@ def against_itself():
 lab.demo("score_run", against_itself)
 
 # %% [markdown]
-# Nothing changed, and the scores moved. A *regression gate* is a test that blocks a change which
-# makes things worse. If it blocks every drop, it will cry wolf until somebody switches it off.
+# The prompt did not change, but the scores did. A *regression gate* is a test that blocks a change
+# which makes things worse. If it blocks every drop in the scores, it will raise false alarms until
+# somebody switches it off.
 #
-# So measure the noise. The mean of `n` scores wobbles by about `sqrt(variance / n)`, its *standard
-# error*. For the difference between two means, the two terms under the root add up. Chance alone
-# seldom makes a drop of more than twice that.
+# So you need to measure the noise. The mean of `n` scores varies by about `sqrt(variance / n)`,
+# which is called its *standard error*. For the difference between two means, add the two terms
+# under the square root. Chance alone rarely causes a drop of more than twice that value.
 #
 # ### Exercise 4: gate a change on repeated trials
 #
@@ -443,7 +457,7 @@ from statistics import mean, variance
 
 
 def regressions(old: dict[str, list[float]], new: dict[str, list[float]]) -> list[str]:
-    """Return the names in `old` whose scores got worse. An empty list lets the change ship.
+    """Return the names in `old` whose scores got worse. An empty list allows the change.
 
     Each dict maps a name to its score in each trial. With `before` and `after` as a name's two
     lists, it got worse if its mean dropped by more than 2 * noise, where
@@ -469,11 +483,11 @@ def regressions(old: dict[str, list[float]], new: dict[str, list[float]]) -> lis
 lab.check("regressions", regressions)
 
 # %% [markdown] tags=["explain:regressions"]
-# Each name is judged alone, so a gain on one errand cannot hide a loss on another. A score that was
-# not measured blocks the change: otherwise an evaluation that crashed would look like one that
-# passed. Twice the standard error is a rule of thumb. It is rough with few trials, and every name
-# that you add is one more chance of a false alarm. In CI the gate is one line:
-# `assert not regressions(saved, fresh)`.
+# Each name is judged separately, so a gain on one errand cannot hide a loss on another. A score
+# that was not measured blocks the change: otherwise an evaluation that crashed would look like one
+# that passed. Twice the standard error is only an approximate rule. It is less reliable with few
+# trials, and every name that you add is one more chance of a false alarm. In CI the gate is one
+# line: `assert not regressions(saved, fresh)`.
 
 # %% [markdown]
 # Now use the gate to refine the prompt, on 40 trials of each errand. Then add a prompt of your
@@ -483,7 +497,7 @@ lab.check("regressions", regressions)
 # %%
 PROMPTS = {
     "old": PROMPT,
-    "thrifty": PROMPT + " Use as few tool calls as you can.",
+    "fewer calls": PROMPT + " Use as few tool calls as you can.",
     "checks": PROMPT + " Always check the day first.",
     "checks, honest": PROMPT + " Always check the day first."
     " Say that a booking is moved only after move_booking has confirmed it.",
@@ -502,12 +516,13 @@ def refine():
 lab.demo(["score_run", "regressions"], refine, seconds=120)
 
 # %% [markdown]
-# The gate blocks the thrifty prompt. On the free day its answers are as good as ever, and only the
-# `tools` score shows the damage. The last prompt raises three scores and lowers one, by an amount
-# that the gate puts down to chance.
+# The gate blocks the "fewer calls" prompt. On the free day its answers are as good as before, and
+# only the `tools` score shows the damage. The last prompt raises three scores and lowers one, by an
+# amount that is within the noise.
 #
-# How many trials did that need? Draw smaller experiments at random from the scores that you have,
-# and count how often each gate blocks the unchanged prompt (a false alarm) and the thrifty one.
+# How many trials does the gate need? Sample smaller experiments at random from the scores that you
+# have, and count how often each gate blocks the unchanged prompt (a false alarm) and the "fewer
+# calls" prompt (a real regression).
 
 
 # %%
@@ -530,7 +545,7 @@ def blocked(gate, version, n, repeats=100):
 def compare_gates():
     rows = [
         {"gate": label, "trials": n}
-        | {"false alarms": blocked(gate, "old", n), "thrifty caught": blocked(gate, "thrifty", n)}
+        | {"false alarms": blocked(gate, "old", n), "detected": blocked(gate, "fewer calls", n)}
         for label, gate in (("any drop", any_drop), ("yours", regressions))
         for n in (3, 10, 40)
     ]
@@ -541,8 +556,8 @@ lab.demo(["score_run", "regressions"], compare_gates)
 
 # %% [markdown]
 # "Any drop" blocks an unchanged prompt most of the time, and more trials do not help it. Your gate
-# seldom does, but on three trials it lets the bad prompt through more often than not. A pass on a
-# handful of runs is not evidence.
+# rarely raises a false alarm, but with three trials it misses the bad prompt more than half of the
+# time. Passing the gate on only a few runs proves very little.
 #
 # ## Success checklist
 
@@ -563,8 +578,9 @@ lab.quiz()
 #   sends the last one; a process that is killed loses it.
 # - **Recording everything.** Prompts and tool arguments can hold personal data. This loop records
 #   arguments because they are only booking numbers and days.
-# - **Trusting a metric's defaults, or an untested judge.** Feed it a run that you know is bad.
-# - **Tuning and testing on the same cases.** Keep some errands back.
+# - **Trusting a metric's defaults, or an untested judge.** Test it on a run that you know is bad.
+# - **Tuning and testing on the same cases.** Keep some errands only for the final test (a
+#   *held-out* set).
 #
 # ## Further reading
 #

@@ -1,6 +1,6 @@
-"""A booking clerk with bad habits, and a judge that compares two answers.
+"""A booking clerk that makes mistakes at random, and a judge that compares two answers.
 
-The clerk's chances of a slip are invented. They give the lab noise that a prompt can change.
+The rates of the clerk's mistakes are invented. They give the lab noise that a prompt can change.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""The campsite's booking agent: three tools, a loop, and two errands with known right routes."""
+"""The campsite's booking agent: three tools, a loop, and two errands with known routes."""
 
 import json
 from collections.abc import Callable, Iterable

@@ -1,7 +1,7 @@
 """The checks of the two guardrails around the support agent. They run the agent itself."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from typing import Any
 
@@ -202,7 +202,7 @@ def falls_back_on_the_rest(answer: Any, case: Case) -> None:
     """Returns the fallback, without raising, for an unknown value or JSON of another shape."""
     visitor = ShopVisitor(case.rng)
     own, valid = visitor.kept.id, json.loads(_reply(visitor.kept.id))
-    replies = {
+    replies: dict[str, Iterable[str]] = {
         '"order" is not a key of `orders`.': map(_reply, [visitor.fill("{other}"), None, [own]]),
         '"say" is not a key of SENTENCES.': [
             _reply(own, say) for say in ("Your account is locked.", "STATUS", None, ["status"])

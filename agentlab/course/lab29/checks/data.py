@@ -159,13 +159,14 @@ def catches_an_edit(answer: Any, case: Case, place: int) -> None:
     """Catches a changed event, and a changed seal."""
     made = SealedTrail(answer, case)
     (event, seal), edited = made.entries[place], list(made.entries)
-    for change in [
+    changes: list[dict[str, Any]] = [
         *({"arguments": event["arguments"] | {"amount": amount}} for amount in (20, 91, "19")),
         {"ran": False},
         {"tool": "Refund"},
         {"notes": event["notes"][::-1]},
         {"approved_by": "Jo"},
-    ]:
+    ]
+    for change in changes:
         edited[place] = event | change, seal
         story = f"the event in entry {place} was {event}, and is updated with {change}"
         made.expect_caught(story, edited, made.last)

@@ -11,87 +11,111 @@ ROUTES = (
     ("read_meter", "price_usage", "send_bill"),
     ("find_patient", "list_slots", "book_slot"),
 )
+OPERATION = "gen_ai.operation.name"
+ERRORS = {"!": "TimeoutError", "?": ""}  # a failed span's description may be empty
 
-route = Exercise("route_problems", cases=4)
+route = Exercise("route_problems")
 
 
-def expect_problems(
-    answer: Any, case: Case, calls: str, problems: list[str], *, shuffled: bool = False
-) -> None:
-    """In `calls`, a to c are the route's tools and x is not. `!` fails; `2` has other arguments."""
+def expect_problems(answer: Any, case: Case, run: str, *, shuffled: bool = False) -> None:
+    """`run` is "calls: problems". The route's tools are a, b and c, and x is another tool.
+
+    After a call, `!` or `?` means that it fails, `2` that it has other arguments, and `~` that it
+    ends after the later calls.
+    """
+    calls, _, problems = run.partition(":")
     tools = case.rng.choice(ROUTES)
     names = dict(zip("abc", tools, strict=True)) | {"x": "delete_account"}
-    spans, shown = [], []
-    for moment, call in enumerate(calls.split()):
+    spans, shown = list[SpanRecord](), []
+
+    def add(name: str, facts: dict[str, str], error: str | None = None, lasts: int = 1) -> None:
+        start, span_id = 2 * len(spans), f"{case.rng.getrandbits(64):016x}"
+        parent = spans[0].span_id if spans else None
+        spans.append(SpanRecord(name, "t", span_id, parent, "", start, start + lasts, facts, error))
+
+    add("invoke_agent desk", {OPERATION: "invoke_agent"}, lasts=99)
+    for call in calls.split():
         name, arguments = names[call[0]], json.dumps({"id": 2 if "2" in call else 1})
-        error = "TimeoutError" if "!" in call else None
-        facts = {
-            "gen_ai.operation.name": "execute_tool",
-            "gen_ai.tool.name": name,
-            "gen_ai.tool.call.arguments": arguments,
-        }
-        spans.append(_span("chat mock", 2 * moment + 1, {"gen_ai.operation.name": "chat"}))
-        spans.append(_span(f"execute_tool {name}", 2 * moment + 2, facts, error))
-        shown.append(f"{name}({arguments})" + (" which failed" if error else ""))
-    spans.append(_span("invoke_agent desk", 0, {"gen_ai.operation.name": "invoke_agent"}))
-    order = ", listed newest first" if shuffled else ""
-    case.given(f"route={list(tools)}; calls by start{order}: {', '.join(shown) or 'none'}")
-    found = case.call(answer, spans[::-1] if shuffled else spans, list(tools))
+        facts, error = {"gen_ai.tool.name": name}, ERRORS.get(call[-1])
+        add("chat mock", {OPERATION: "chat"})
+        add("load settings", facts)
+        facts = facts | {OPERATION: "execute_tool", "gen_ai.tool.call.arguments": arguments}
+        add(f"execute_tool {name}", facts, error, 30 if "~" in call else 1)
+        failure = "" if error is None else f", error={error!r}"
+        shown.append(
+            f"{name}({arguments})  # start={spans[-1].start}, end={spans[-1].end}{failure}"
+        )
+    spans = case.rng.sample(spans, len(spans)) if shuffled else spans[1:] + spans[:1]
+    among = "shuffled, among spans" if shuffled else "among spans"
+    heading = f"route={list(tools)}, and {len(shown)} tool calls, {among} that are not tool calls"
+    case.given("\n".join([heading, *shown]))
+    found = case.call(answer, spans, list(tools))
     case.expect_type(found, set)
-    expected = [f"{problem[:-1]}{names[problem[-1]]}" for problem in problems]
-    case.expect(sorted(found, key=str), sorted(expected), "The problems differ.")
+    expected = [f"{one[1:-1]}{names[one[-1]]}" for one in problems.split(",") if one]
+    why = "Apply each rule to each call, in order of `start`. Success means `span.error is None`."
+    case.expect(sorted(found, key=str), sorted(expected), why)
 
 
-def _span(name: str, start: int, facts: dict[str, str], error: str | None = None) -> SpanRecord:
-    ids = ("t", str(start), "0" if start else None)
-    return SpanRecord(name, *ids, "desk", start, start + 1 if start else 99, facts, error)
-
-
-@route.criterion
-def finds_missing(answer: Any, case: Case) -> None:
+@route.criterion(
+    run=[
+        "a b c",
+        "a b: missing c",
+        "a b c!: missing c",
+        "a b c?: missing c",
+        "a a2! b c c2!",
+        ": missing a, missing b, missing c",
+    ]
+)
+def finds_missing(answer: Any, case: Case, run: str) -> None:
     """Passes a good route, and names each tool that never succeeded."""
-    calls, problems = [
-        ("a b c", []),
-        ("a b", ["missing c"]),
-        ("a b c!", ["missing c"]),
-        ("", ["missing a", "missing b", "missing c"]),
-    ][case.number]
-    expect_problems(answer, case, calls, problems)
+    expect_problems(answer, case, run)
 
 
-@route.criterion
-def finds_early(answer: Any, case: Case) -> None:
+@route.criterion(
+    run=[
+        "a c b: early c",
+        "a c: early c, missing b",
+        "a b! c b: early c",
+        "b c a: early b, early c",
+        "b a c: early b",
+        "c! a b c: early c",
+        "a b c a2 c2",
+    ]
+)
+def finds_early(answer: Any, case: Case, run: str) -> None:
     """Names a tool that was called before the earlier ones had succeeded."""
-    calls, problems = [
-        ("a c b", ["early c"]),
-        ("a c", ["early c", "missing b"]),
-        ("a b! c b", ["early c"]),
-        ("b c a", ["early b", "early c"]),
-    ][case.number]
-    expect_problems(answer, case, calls, problems)
+    expect_problems(answer, case, run)
 
 
-@route.criterion
-def finds_repeats(answer: Any, case: Case) -> None:
+@route.criterion(
+    run=[
+        "a a b c: repeated a",
+        "a b! b! b c",
+        "a b b2 c",
+        "a b c a2 a: repeated a",
+        "a a! b c: repeated a",
+        "a c c b: early c, repeated c",
+    ]
+)
+def finds_repeats(answer: Any, case: Case, run: str) -> None:
     """Names a repeated call, but allows a retry and a call with other arguments."""
-    calls, problems = [
-        ("a a b c", ["repeated a"]),
-        ("a b! b c", []),
-        ("a b b2 c", []),
-        ("a b c a", ["repeated a"]),
-    ][case.number]
-    expect_problems(answer, case, calls, problems)
+    expect_problems(answer, case, run)
 
 
-@route.criterion
-def finds_unexpected(answer: Any, case: Case) -> None:
+@route.criterion(
+    run=[
+        "x a b c: unexpected x",
+        "a b c x: unexpected x",
+        "a x! b c: unexpected x",
+        "a x b x c: unexpected x, repeated x",
+    ]
+)
+def finds_unexpected(answer: Any, case: Case, run: str) -> None:
     """Names a tool that is not on the route, even if its call failed."""
-    calls = ["x a b c", "a b c x", "a x! b c", "a b x c"][case.number]
-    expect_problems(answer, case, calls, ["unexpected x"])
+    expect_problems(answer, case, run)
 
 
-@route.criterion
-def goes_by_start(answer: Any, case: Case) -> None:
-    """Goes by when the calls started, whatever order the spans arrived in."""
-    calls, problems = [("a b c", []), ("a c b", ["early c"])][case.number % 2]
-    expect_problems(answer, case, calls, problems, shuffled=True)
+@route.criterion(run=["a b c", "a c b: early c", "a c~ b: early c", "a b! b c"] * 2)
+def goes_by_start(answer: Any, case: Case, run: str) -> None:
+    """Orders the calls by when they started, whatever order the spans arrived in."""
+    expect_problems(answer, case, run, shuffled=True)
