@@ -1,12 +1,14 @@
 # %% [markdown]
-# Your agent answers letters from a queue, and from tonight it runs with nobody watching. Two things
-# will happen to it. At some point it will hang. And on every release it will be told to stop, in
-# the middle of a letter. You will make it survive both, and write the file that runs it.
+# Your agent answers letters from a queue, and from tonight it will run with nobody watching. Two
+# things will happen to it. At some point it will hang. And at every release, it will be told to
+# stop in the middle of a letter. You will make it handle both, and then write the Kubernetes
+# manifest that runs it.
 #
 # By the end you can:
 #
-# - write a worker whose heartbeat means that work is getting done, and a probe that reads it;
-# - stop a process without losing the job in hand;
+# - write a worker whose heartbeat shows that it is really working, and a liveness probe that reads
+#   the heartbeat;
+# - stop a process without losing its current job (a *graceful shutdown*);
 # - write a Kubernetes 1.35 Deployment, and say what validating it does not prove.
 #
 # You need neither Docker nor a cluster. The workers are real processes on your own machine.
@@ -26,11 +28,11 @@ from agentlab.display import table
 lab = open_lab("31")
 
 # %% [markdown]
-# ## Who watches the worker
+# ## How Kubernetes controls a worker
 #
 # A *container* is a process packed with all the files that it needs. *Kubernetes* runs containers
-# on a cluster of machines, each in a wrapper called a *pod*. It knows nothing about agents, and has
-# just two dealings with yours:
+# on a cluster of machines, each in a wrapper called a *pod*. It knows nothing about agents, and it
+# interacts with yours in only two ways:
 #
 # ```mermaid
 # flowchart LR
@@ -40,8 +42,9 @@ lab = open_lab("31")
 #     W -- takes jobs from --> Q[(queue)]
 # ```
 #
-# `WorkerProcess` starts a worker, and lets you play Kubernetes. Its jobs call no model: each stands
-# for one run of an agent. `run` lets it work until it is idle, stuck or gone.
+# `WorkerProcess` starts a worker, and lets you act as Kubernetes. Its jobs do not call a model.
+# Each job stands for one run of an agent. `run` lets the worker work until it is idle, is stuck or
+# has exited.
 
 # %%
 with WorkerProcess(["letter 1", "letter 2"]) as worker:
@@ -51,8 +54,8 @@ worker.log
 # %% [markdown]
 # ## 1 · The loop
 #
-# That worker's loop is the simplest possible. **Predict:** handling a torn letter raises an
-# exception. What becomes of letter 3?
+# That worker has the simplest possible loop. In the next cell, handling the "torn letter" raises an
+# exception. **Predict** what happens to letter 3.
 
 # %%
 with WorkerProcess(["letter 1", "torn letter", "letter 3"]) as worker:
@@ -63,10 +66,10 @@ with WorkerProcess(["letter 1", "torn letter", "letter 3"]) as worker:
 worker.log
 
 # %% [markdown]
-# One bad job took the whole worker down, and letter 3 was never started. Write a better loop. It
-# has two more duties. It calls `beat`, which touches the *heartbeat* file to show that it is alive.
-# And it watches `stopping`, a `threading.Event`: a flag that someone else raises with `.set()`, and
-# that you read with `.is_set()`.
+# One bad job crashed the whole worker, and letter 3 was never started. You will write a better
+# loop, which also does two more things. It calls `beat`, which updates (*touches*) the *heartbeat*
+# file to show that the worker is alive. It also checks `stopping`, a `threading.Event`. This is a
+# flag that other code sets with `.set()`, and that you read with `.is_set()`.
 #
 # ### Exercise 1: write the worker's loop
 #
@@ -77,11 +80,12 @@ worker.log
 def work(queue, handle: Callable, beat: Callable, stopping: threading.Event) -> None:
     """Do one job after another, and return once `stopping` is set.
 
-    Call `beat()` before every `queue.take()`, from this loop and not from a thread.
-    `take()` returns a job, or None if it has waited a moment and there is none: do not sleep.
-    Call `handle(job)`, and then `queue.done(job)`. If `handle` raises an Exception, call
-    `queue.give_back(job)` instead, and carry on. SystemExit is not an Exception: let it out.
-    Always finish a job that you have taken. Take no other after `stopping` is set.
+    `queue.take()` returns a job, or None if there is none. It already waits, so do not sleep.
+    Every `take()` must be preceded by a `beat()`, from this loop and not from another thread.
+
+    `handle(job)` does a job. Report a success with `queue.done(job)`. If it raises an Exception,
+    report that with `queue.give_back(job)`, and continue. SystemExit must end the loop: it is not
+    an Exception. Always finish a job that you have taken, and take none after `stopping` is set.
     """
     while not stopping.is_set():
         beat()
@@ -100,18 +104,20 @@ def work(queue, handle: Callable, beat: Callable, stopping: threading.Event) -> 
 lab.check("work", work)
 
 # %% [markdown] tags=["explain:work"]
-# `stopping` is read in one place, between jobs, so a stop never splits one. `done` comes after the
-# work: if the process dies first, a real queue hands the job to another worker, which is why jobs
-# must be safe to repeat. An idle worker beats too, or a quiet night would look like a hang. In
-# production you would also log the exception, and have the queue set a job aside after a few
-# failures, so that one torn letter does not go round for ever.
+# `stopping` is read only between jobs, so a stop never interrupts a job. `done` comes after the
+# work. If the process dies before that, a real queue gives the job to another worker, which is why
+# jobs must be *idempotent* (safe to repeat). An idle worker beats too, because otherwise a quiet
+# night would look like a hang. In production you would also log the exception. After a few
+# failures, the queue should move the job to a *dead-letter queue*, so that it is not retried for
+# ever.
 
 # %% [markdown]
 # ## 2 · A probe that cannot fail
 #
-# Kubernetes restarts a process that exits. One that hangs looks fine from outside, so Kubernetes
-# runs a *liveness probe*: a command, every ten seconds by default. Exit status 0 means alive, and
-# three failures in a row mean a restart. Many tutorials give a worker this one:
+# Kubernetes restarts a process that exits. A process that hangs looks fine from outside, so
+# Kubernetes also runs a command called a *liveness probe*, every ten seconds by default. Exit
+# status 0 means alive, and three failures in a row mean a restart. Many tutorials give a worker
+# this one:
 #
 # ```yaml
 # livenessProbe:
@@ -119,7 +125,7 @@ lab.check("work", work)
 #     command: ["cat", "/tmp/heartbeat"]
 # ```
 #
-# Here is the same in Python.
+# Here is the same probe in Python.
 
 
 # %%
@@ -132,27 +138,28 @@ def cat_probe(heartbeat, max_age):
 
 
 # %% [markdown]
-# A cursed letter makes the worker wait for a lock that it holds itself: a *deadlock*. Start a
-# healthy worker and a cursed one, wait, and probe both. **Predict** the two exit statuses.
+# The job called "cursed letter" makes the worker wait for a lock that it already holds. This is a
+# *deadlock*. The next cell starts one healthy worker and one that deadlocks, waits, and probes
+# both. **Predict** the two exit statuses.
 
 
 # %%
 def examine(probe, work=None):
-    with WorkerProcess([], work) as healthy, WorkerProcess(["cursed letter"], work) as cursed:
+    with WorkerProcess([], work) as healthy, WorkerProcess(["cursed letter"], work) as stuck:
         healthy.run()
-        cursed.run()
+        stuck.run()
         time.sleep(2.5)
         return table(
             {"worker": w.log[-1], "running": w.is_running, "probe says": probe(w.heartbeat, 2)}
-            for w in (healthy, cursed)
+            for w in (healthy, stuck)
         )
 
 
 examine(cat_probe)
 
 # %% [markdown]
-# Both pass, and the deadlocked one will pass for ever. The file was made by the first beat, and
-# nothing removes it. This probe asks whether the worker was *ever* alive.
+# Both pass, and the deadlocked one will pass for ever. The first beat created the file, and nothing
+# removes it. So this probe only tests whether the worker was *ever* alive.
 #
 # ### Exercise 2: repair the probe
 #
@@ -164,7 +171,7 @@ def probe(heartbeat: Path, max_age: float) -> int:
     """Return an exit status: 0 if the file was modified in the last `max_age` seconds, else 1.
 
     The file is empty; its modification time is the heartbeat. If there is no file, return 1.
-    Only look: do not change the file.
+    Do not create or change the file.
     """
     try:
         age = time.time() - heartbeat.stat().st_mtime
@@ -177,10 +184,11 @@ def probe(heartbeat: Path, max_age: float) -> int:
 lab.check("probe", probe)
 
 # %% [markdown] tags=["explain:probe"]
-# It asks when, not whether. A worker that never beat has no file, and that is a failure too: it may
-# have hung while starting. The result is an exit status, where 0 is good, so returning `True` for
-# alive would restart every healthy worker. Choose `max_age` well above your longest job, because
-# the loop does not beat during one.
+# This probe tests when the worker last beat, not only whether it ever did. A missing file is a
+# failure too, because the worker may have hung while starting. The result is an exit status, where
+# 0 means success. `True` equals 1, so returning `True` for alive would restart every healthy
+# worker. Choose a `max_age` well above the time of your longest job, because the loop does not beat
+# during a job.
 
 # %%
 lab.demo("probe", lambda: examine(probe))
@@ -199,22 +207,23 @@ def beats_in_the_background(queue, handle, beat, stopping):
 
     threading.Thread(target=keep_beating, daemon=True).start()
     while True:
-        if job := queue.take():
+        if (job := queue.take()) is not None:
             handle(job)
 
 
 lab.demo("probe", lambda: examine(probe, beats_in_the_background))
 
 # %% [markdown]
-# The deadlock is hidden again. That heartbeat proves that the heartbeat's thread is alive. A beat
-# is worth something only if it comes from the code that does the work. For long jobs, set `max_age`
-# above the longest, or beat after each step of one.
+# The deadlock is hidden again. That heartbeat proves only that the heartbeat's own thread is alive.
+# A beat is useful only if it comes from the code that does the work. If your jobs are long, set
+# `max_age` above the longest one, or beat after each step of a job.
 #
-# ## 3 · Being told to stop
+# ## 3 · Graceful shutdown
 #
 # To replace a worker, Kubernetes sends it a *signal*, SIGTERM. After a *grace period*, 30 seconds
-# by default, it kills whatever is left. (Windows cannot send SIGTERM to another process, so there
-# this lab's worker raises it on itself.) **Predict:** what happens to letter 2?
+# by default, it kills the process if it is still running. (Windows cannot send SIGTERM to another
+# process, so on Windows this lab's worker sends the signal to itself.) **Predict:** what happens to
+# letter 2?
 
 
 # %%
@@ -229,29 +238,29 @@ def release(**parts):
 release()
 
 # %% [markdown]
-# Started, and never done. By default SIGTERM, which is signal 15, ends Python on the spot, without
-# even running a `finally`. The model calls were paid for, and half a reply may have gone out. (As a
-# container's first process, Python ignores the signal instead, and is killed mid-job after the
-# grace period.)
+# It was started but never finished. By default, SIGTERM (signal 15) ends Python immediately,
+# without even running a `finally` block. You have paid for the model calls, and half a reply may
+# have been sent. (As a container's first process, Python ignores the signal instead, and is killed
+# in the middle of a job after the grace period.)
 #
 # `signal.signal(signal.SIGTERM, handler)` replaces that default. When the signal comes, Python
-# interrupts whatever it is doing, calls `handler(number, frame)`, and then carries on. SIGINT,
-# which Ctrl+C sends, works in the same way.
+# interrupts whatever it is doing, calls `handler(number, frame)`, and then continues. SIGINT, which
+# Ctrl+C sends, works in the same way.
 #
-# ### Exercise 3: turn a signal into a request
+# ### Exercise 3: handle the stop signal
 #
 # *7 minutes · medium*
 #
-# The check sends your function to a real worker and signals that. Do not call it in the notebook:
-# it would take over the kernel's stop button.
+# The check runs your function in a real worker process, and sends signals to that process. Do not
+# call the function in the notebook, because its handler would disable the kernel's stop button.
 
 
 # %% tags=["answer:stop_signal"]
 def stop_signal() -> threading.Event:
     """Install a handler for SIGTERM and SIGINT, and return a new Event that is not yet set.
 
-    The first signal sets the event and does nothing else, so that the job in hand can finish.
-    A second signal, of either kind, means that someone will not wait: raise SystemExit(1).
+    The first signal sets the event and does nothing else, so that the current job can finish.
+    A second signal, of either kind, asks for an immediate stop: raise SystemExit(1).
     This runs in another process, so make the event and the handler inside this function.
     """
     stopping = threading.Event()
@@ -270,15 +279,16 @@ def stop_signal() -> threading.Event:
 lab.check("stop_signal", stop_signal)
 
 # %% [markdown] tags=["explain:stop_signal"]
-# A handler can run between any two steps of the program, so it does as little as it can: it raises
-# a flag, and the loop picks a safe place to stop. `SystemExit` is not an `Exception`, so it passes
-# through the loop's `except Exception`. Kubernetes never sends the second signal; that is for a
-# person at a terminal. In a container the handler matters twice over: the first process there
-# ignores a SIGTERM that it has no handler for, so it works on until it is killed.
+# A handler can run between any two steps of the program, so it should do as little as possible.
+# This one sets a flag, and the loop chooses a safe place to stop. `SystemExit` is not an
+# `Exception`, so the loop's `except Exception` does not catch it. Kubernetes never sends a second
+# signal; that is for a person at a terminal. In a container there is one more reason to install a
+# handler: the first process there ignores SIGTERM if it has no handler, so it keeps taking jobs
+# until it is killed.
 
 # %% [markdown]
-# The same release, with your loop and your handler. Letter 2 should finish, and letter 3 should
-# stay in the queue for the next worker.
+# Here is the same release, with your loop and your handler. Letter 2 should finish, and letter 3
+# should stay in the queue for the next worker.
 
 # %%
 lab.demo(["work", "stop_signal"], lambda: release(work=work, stop_signal=stop_signal))
@@ -286,10 +296,9 @@ lab.demo(["work", "stop_signal"], lambda: release(work=work, stop_signal=stop_si
 # %% [markdown]
 # ## 4 · The image and the Deployment
 #
-# Put your functions in two files. `worker.py` ends with
-# `work(queue, handle, heartbeat.touch, stop_signal())`, and `probe.py` with
-# `sys.exit(probe(heartbeat, max_age))`. A *Dockerfile* is the recipe for the *image* that
-# containers are started from. This lab does not build it.
+# Put your functions in two files. `worker.py` ends with `work(queue, handle, heartbeat.touch,
+# stop_signal())`, and `probe.py` with `sys.exit(probe(heartbeat, max_age))`. A *Dockerfile*
+# describes how to build the *image* that containers are started from. This lab does not build it.
 #
 # ```dockerfile
 # FROM python:3.12-slim
@@ -303,13 +312,16 @@ lab.demo(["work", "stop_signal"], lambda: release(work=work, stop_signal=stop_si
 # ```
 #
 # - The requirements are copied first, so that editing your code does not install them again.
-# - No key is in it. Anyone who can fetch an image can read all of it.
-# - `USER` gives up root. Keep the heartbeat in `/tmp`, where that user can write.
-# - `CMD` is a list. Written as plain text it runs in a shell, which may not pass SIGTERM on.
+# - It contains no API key, because anyone who can download an image can read all of it.
+# - `USER` runs the worker as an ordinary user instead of root. Keep the heartbeat in `/tmp`, where
+#   that user can write.
+# - `CMD` is a list. If you write it as plain text, it runs in a shell, which may not pass SIGTERM
+#   on.
 #
-# A *Deployment* tells Kubernetes to keep some copies, or *replicas*, of a pod running. It makes
-# pods from its `template`, and knows them as its own by the labels in its `selector`. Such a file,
-# a *manifest*, is usually YAML, which loads as dicts and lists. This draft has three mistakes.
+# A *Deployment* tells Kubernetes to keep some copies, or *replicas*, of a pod running. It creates
+# pods from its `template`, and recognises its own pods by the labels in its `selector`. A file that
+# describes such an object is a *manifest*. It is usually written in YAML, which loads as dicts and
+# lists. This draft has three mistakes.
 
 # %%
 import yaml
@@ -330,7 +342,7 @@ spec:
         - name: worker
           image: letters:1.4.0
           resources:
-            requests: {memory: 1Gi}  # set aside for it
+            requests: {memory: 1Gi}  # reserved for it
             limits: {memory: 512Mi}  # it is killed above this
 """
 draft = yaml.safe_load(DRAFT)
@@ -342,19 +354,21 @@ draft = yaml.safe_load(DRAFT)
 # %%
 print(schema_errors(draft))
 draft["spec"]["replicas"] = draft["spec"].pop("replica", 3)
-print("After mending that:", schema_errors(draft))
+print("After fixing that:", schema_errors(draft))
 
 # %% [markdown]
-# One, and then it declares the draft valid. A schema knows each field's name and type, but not how
-# two fields relate. A cluster would refuse the other two. `cluster_errors` is this lab's own short
-# list of such rules; with a cluster to hand, `kubectl apply --dry-run=server` applies all of them.
+# It finds one, and then reports that the draft is valid. A schema knows each field's name and type,
+# but not how two fields relate to each other. A cluster would refuse the other two mistakes.
+# `cluster_errors` tests a short list of such rules, written for this lab. If you have a cluster,
+# `kubectl apply --dry-run=server` tests all of them.
 
 # %%
 cluster_errors(draft)
 
 # %% [markdown]
-# The draft also lacks everything that you built today, and the model's key. A key lives in a
-# *Secret*, a separate object that you create once, so that the manifest can go into git:
+# The draft also has no probe, no grace period and no API key for the model. The key belongs in a
+# *Secret*, a separate object that you create once, so that you can safely commit the manifest to
+# git:
 #
 # ```sh
 # kubectl create secret generic model-keys --from-file=api-key=key.txt
@@ -388,8 +402,8 @@ def deployment(name: str, image: str, secret: str, longest_job: int) -> dict:
     - a liveness probe that runs ["python", "probe.py"], with a time-out of 5 to 10 seconds,
       since Python starts slowly on a busy machine.
 
-    Beside `containers`, set `terminationGracePeriodSeconds` to 5 to 60 more than `longest_job`,
-    which is in seconds.
+    The pod's `terminationGracePeriodSeconds`, which goes beside `containers`, is 5 to 60 more than
+    `longest_job`. Both are in seconds.
     """
     key = {"secretKeyRef": {"name": secret, "key": "api-key"}}
     container = {
@@ -416,15 +430,16 @@ def deployment(name: str, image: str, secret: str, longest_job: int) -> dict:
 lab.check("deployment", deployment)
 
 # %% [markdown] tags=["explain:deployment"]
-# The grace period is what makes exercise 3 count: with the default of 30 seconds, a two-minute job
-# is killed however politely you handle the signal. The manifest names the Secret and never holds
-# the key. There is no *readiness* probe, which decides whether a pod is sent requests, because this
-# worker fetches its own. If yours takes long to reach its first beat, add a `startupProbe`, which
-# holds the liveness probe back until it has passed once.
+# The handler of exercise 3 helps only if the grace period is long enough. With the default of 30
+# seconds, a two-minute job is killed however well you handle the signal. The manifest names the
+# Secret, and never contains the key. There is no *readiness probe*, which decides whether a pod
+# receives requests, because this worker fetches its own jobs. If your worker takes a long time to
+# reach its first beat, add a `startupProbe`. The liveness probe does not run until the startup
+# probe has passed once.
 
 # %% [markdown]
-# Here is yours as the file that you would hand to `kubectl apply -f`. If you used one dict in two
-# places, YAML marks the first with `&id001` and refers to it with `*id001`.
+# Here is your Deployment as the file that you would pass to `kubectl apply -f`. If you used one
+# dict in two places, YAML marks the first with `&id001` and refers to it with `*id001`.
 
 
 # %%
@@ -436,8 +451,8 @@ def as_yaml():
 lab.demo("deployment", as_yaml)
 
 # %% [markdown]
-# Valid is still not the same as working. No check here knows whether that image or that Secret
-# exists, and the `cat` probe would have been perfectly valid too.
+# A valid manifest may still not work. No check here knows whether that image or that Secret exists,
+# and the `cat` probe would have been perfectly valid too.
 #
 # ## Success checklist
 
@@ -453,14 +468,15 @@ lab.quiz()
 # %% [markdown]
 # ## Common mistakes
 #
-# - **A probe that was never seen to fail.** Hang a worker on purpose, and watch it be restarted.
-# - **Beating only after a job.** An empty queue then restarts every worker.
-# - **Giving a job back for ever.** A torn letter fails every time. Have the queue set it aside
+# - **Never testing that the probe can fail.** Make a worker hang on purpose, and check that it is
+#   restarted.
+# - **Beating only after a job.** Every worker is then restarted when the queue is empty.
+# - **Giving a job back for ever.** A torn letter fails every time. Move it to a dead-letter queue
 #   after a few tries.
-# - **A model call with no time-out.** Without one there is no longest job, and so no right
-#   `max_age` or grace period.
-# - **Keeping state in the pod.** Its files go when it does, and three replicas share none. Keep
-#   checkpoints in a database.
+# - **A model call with no time-out.** A job can then take any length of time, so you cannot choose
+#   a `max_age` or a grace period.
+# - **Keeping state in the pod.** Its files are deleted with it, and replicas do not share files.
+#   Keep checkpoints in a database.
 # - **Committing the Secret.** Its values are in base64, which is not encryption.
 #
 # ## Further reading
@@ -474,7 +490,7 @@ lab.quiz()
 
 # %% [markdown] tags=["teaching"]
 # **Demonstrate.** Run `examine(cat_probe)`, and point at the row that is deadlocked, running and
-# passing. Let the room hunt for the draft's three mistakes before the validator does.
+# passing. Let the class look for the draft's three mistakes before the validator does.
 #
 # **Ask.** How long after a hang is the worker restarted? (`max_age`, then up to three probes, then
 # the whole grace period, since a deadlocked loop never reads `stopping`.) What do three replicas do
@@ -484,4 +500,4 @@ lab.quiz()
 # that calls `sys.exit` at once, or that takes no arguments. The grace period on the container,
 # where it belongs on the pod.
 #
-# **If late.** Do exercise 4 together at the front.
+# **If late.** Do exercise 4 together with the class.

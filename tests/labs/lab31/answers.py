@@ -1,21 +1,26 @@
+import os
 import signal
 import sys
 import threading
 import time
 from datetime import datetime
+from itertools import count
 from signal import SIGINT, SIGTERM
-from types import FrameType
+from types import FrameType, SimpleNamespace
 
 from agentlab.workshop.authoring.samples import right, wrong
 
 
 @right("work")
 def breaks_out(queue, handle, beat, stopping, flaw=None):
+    caught = (ValueError, OSError) if flaw == "known errors" else Exception
     while flaw == "never stops" or not stopping.is_set():
         if flaw != "beats when busy":
             beat()
         job = queue.take()
-        if job is None:
+        if job is None or (flaw == "truthiness" and not job):
+            if flaw == "sleeps":
+                time.sleep(0.02)
             continue
         if flaw == "drops" and stopping.is_set():
             break
@@ -26,7 +31,10 @@ def breaks_out(queue, handle, beat, stopping, flaw=None):
             handle(job)
             if flaw != "done first":
                 queue.done(job)
-        except Exception:
+        except SystemExit:
+            (queue.done if flaw == "done on exit" else queue.give_back)(job)
+            raise
+        except caught:
             (queue.done if flaw == "hides failure" else queue.give_back)(job)
 
 
@@ -58,6 +66,33 @@ def marks_a_failure_done(*given):
 @wrong("work", fails="beats_every_turn")
 def beats_from_a_thread(queue, handle, beat, stopping):
     breaks_out(queue, handle, lambda: threading.Thread(target=beat).start(), stopping)
+
+
+@wrong("work", fails="does_the_jobs")
+def skips_job_zero(*given):
+    breaks_out(*given, "truthiness")
+
+
+@wrong("work", fails="beats_every_turn")
+def sleeps_when_idle(*given):
+    breaks_out(*given, "sleeps")
+
+
+@wrong("work", fails="survives_a_bad_job")
+def catches_only_known_errors(*given):
+    breaks_out(*given, "known errors")
+
+
+@wrong("work", fails="lets_an_exit_out")
+def marks_an_interrupted_job_done(*given):
+    breaks_out(*given, "done on exit")
+
+
+@wrong("work", fails="finishes_then_stops")
+def tests_stopping_only_after_a_turn(queue, handle, beat, stopping):
+    turns = count()
+    late = SimpleNamespace(is_set=lambda: next(turns) and stopping.is_set())
+    breaks_out(queue, handle, beat, late)
 
 
 @wrong("work", fails="does_the_jobs", hard_coded=True)
@@ -96,6 +131,20 @@ def always_two_seconds(heartbeat, max_age):
     return with_datetimes(heartbeat, 2)
 
 
+@wrong("probe", fails="fails_without_a_heartbeat")
+def creates_a_missing_file(heartbeat, max_age):
+    status = with_datetimes(heartbeat, max_age)
+    heartbeat.open("a").close()
+    return status
+
+
+@wrong("probe", fails="obeys_max_age")
+def refreshes_a_recent_heartbeat(heartbeat, max_age):
+    if not (status := with_datetimes(heartbeat, max_age)):
+        heartbeat.touch()
+    return status
+
+
 def install(handler, numbers=(SIGTERM, SIGINT)):
     for number in numbers:
         signal.signal(number, handler)
@@ -124,6 +173,20 @@ def exits_at_once():
 def only_sigterm():
     event = threading.Event()
     install(lambda *_: sys.exit(1) if event.is_set() else event.set(), [SIGTERM])
+    return event
+
+
+@wrong("stop_signal", fails="quits_on_a_second_signal")
+def replaces_one_handler_only():
+    event = threading.Event()
+    install(lambda number, _: (event.set(), install(lambda *_: sys.exit(1), [number])))
+    return event
+
+
+@wrong("stop_signal", fails="quits_on_a_second_signal")
+def skips_the_cleanup():
+    event = threading.Event()
+    install(lambda *_: os._exit(1) if event.is_set() else event.set())
     return event
 
 
@@ -181,6 +244,16 @@ def cats_the_heartbeat(*given):
 @wrong("deployment", fails="waits_for_the_longest_job")
 def no_time_to_finish(name, image, secret, longest_job):
     return with_more_settings(name, image, secret, -30)
+
+
+@wrong("deployment", fails="waits_for_the_longest_job")
+def margin_as_a_percentage(name, image, secret, longest_job):
+    return with_more_settings(name, image, secret, int(longest_job * 1.1) - 60)
+
+
+@wrong("deployment", fails="takes_the_key_from_a_secret")
+def guesses_the_secrets_name(name, image, secret, longest_job):
+    return with_more_settings(name, image, f"{name}-keys", longest_job)
 
 
 @wrong("deployment", fails="runs_three_replicas", hard_coded=True)

@@ -21,7 +21,7 @@ KEYS = ["spec", "template", "selector", "matchLabels", "containers", "resources"
     [
         (None, 1, "started a", False),
         (swaps_its_handler, 1, "done a", True),
-        (swaps_its_handler, 2, "started a", False),
+        (swaps_its_handler, 2, "abandoned a", False),
     ],
 )
 def test_a_worker_that_signals_itself_ends_in_the_same_way(

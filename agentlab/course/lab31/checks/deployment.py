@@ -19,10 +19,10 @@ class Rollout(NamedTuple):
     longest_job: int
 
 
-def written(answer: Any, case: Case) -> tuple[dict[str, Any], Rollout]:
+def written(answer: Any, case: Case, longest_job: int = 300) -> tuple[dict[str, Any], Rollout]:
     name = f"{case.rng.choice(['invoices', 'claims', 'minutes'])}-{case.rng.randint(2, 99)}"
-    image = f"{name}:2.{case.rng.randint(0, 30)}"
-    asked = Rollout(name, image, f"{name}-keys", case.rng.randint(200, 900))
+    image = f"office/worker:2.{case.rng.randint(0, 30)}"
+    asked = Rollout(name, image, f"team-{case.rng.randint(2, 99)}-model", longest_job)
     case.given(f"deployment{tuple(asked)}")
     result = case.call(answer, *asked)
     case.expect_type(result, dict)
@@ -30,12 +30,12 @@ def written(answer: Any, case: Case) -> tuple[dict[str, Any], Rollout]:
 
 
 def expect_at(case: Case, result: Any, path: tuple[str | int, ...], expected: object) -> None:
-    case.expect(dig(result, *path), expected, f"{'.'.join(map(str, path))} is absent or wrong.")
+    case.expect(dig(result, *path), expected, f"{'.'.join(map(str, path))} is missing or wrong.")
 
 
 def expect_between(case: Case, value: Any, low: int, high: int, what: str) -> None:
     if type(value) is not int or not low <= value <= high:
-        case.fail(f"{what} is absent or out of range.", f"{low} to {high}", show(value))
+        case.fail(f"{what} is missing or out of range.", f"{low} to {high}", show(value))
 
 
 @manifest.criterion
@@ -47,18 +47,19 @@ def fits_the_schema(answer: Any, case: Case) -> None:
 
 @manifest.criterion
 def fits_the_cluster(answer: Any, case: Case) -> None:
-    """Breaks none of the lab's rules that the schema misses."""
+    """Follows the cluster's rules that the schema does not cover."""
     for error in cluster_errors(written(answer, case)[0]):
         case.fail(f"A cluster would refuse it: {error}.")
 
 
 @manifest.criterion
 def runs_three_replicas(answer: Any, case: Case) -> None:
-    """Runs three replicas of the image, under the given name, with memory bounded."""
+    """Runs three replicas of the image, under the given name, with the given memory settings."""
     result, asked = written(answer, case)
     expect_at(case, result, ("metadata", "name"), asked.name)
     expect_at(case, result, ("spec", "replicas"), 3)
     expect_at(case, result, (*CONTAINER, "image"), asked.image)
+    case.expect(len(dig(result, *POD, "containers")), 1, "The pod should have one container.")
     for kind, size in (("requests", "256Mi"), ("limits", "512Mi")):
         path = (*CONTAINER, "resources", kind, "memory")
         if quantity(dig(result, *path)) != quantity(size):
@@ -67,7 +68,7 @@ def runs_three_replicas(answer: Any, case: Case) -> None:
 
 @manifest.criterion
 def takes_the_key_from_a_secret(answer: Any, case: Case) -> None:
-    """Takes the key from the Secret, and holds no value for it."""
+    """Takes the key from the Secret, and does not contain the key itself."""
     result, asked = written(answer, case)
     env = dig(result, *CONTAINER, "env")
     case.expect_type(env or [], list, "The container's `env`")
@@ -87,10 +88,10 @@ def probes_liveness(answer: Any, case: Case) -> None:
     expect_between(case, dig(result, *probe, "timeoutSeconds"), 5, 10, "The probe's timeoutSeconds")
 
 
-@manifest.criterion
-def waits_for_the_longest_job(answer: Any, case: Case) -> None:
+@manifest.criterion(longest_job=[240, 3, 7200])
+def waits_for_the_longest_job(answer: Any, case: Case, longest_job: int) -> None:
     """Gives a stopping worker time to finish its longest job."""
-    result, asked = written(answer, case)
+    result, _ = written(answer, case, longest_job)
     grace = dig(result, *POD, "terminationGracePeriodSeconds")
     what = "The pod's terminationGracePeriodSeconds"
-    expect_between(case, grace, asked.longest_job + 5, asked.longest_job + 60, what)
+    expect_between(case, grace, longest_job + 5, longest_job + 60, what)

@@ -11,7 +11,7 @@ from agentlab.course.lab31.parts.process import WorkerProcess
 from agentlab.course.lab31.parts.worker_program import DEADLOCKS
 
 liveness = Exercise("probe", cases=1, seconds=45)
-STATUS = "It is an exit status: 0 means alive, and 1 means restart it."
+STATUS = "Return the integer 0 if the heartbeat is recent enough, and 1 if it is not."
 
 
 @liveness.criterion
@@ -35,21 +35,26 @@ def fails_a_deadlocked_worker(answer: Any, case: Case) -> None:
         case.expect(case.call(answer, worker.heartbeat, 0.1), 1, message)
 
 
-@liveness.criterion
-def obeys_max_age(answer: Any, case: Case) -> None:
-    """Draws the line at `max_age`."""
+@liveness.criterion(
+    age=[580, 3400, 600.5, 86_410], max_age=[600, 3600, 600, 300], status=[0, 0, 1, 1]
+)
+def obeys_max_age(answer: Any, case: Case, age: float, max_age: int, status: int) -> None:
+    """Compares the heartbeat's age with `max_age`, and leaves the file unchanged."""
+    case.given(f"a heartbeat modified {age} s ago; max_age={max_age}")
     with tempfile.TemporaryDirectory() as folder:
-        heartbeat, age = Path(folder, "heartbeat"), case.rng.randint(400, 4000)
-        for max_age, status in ((age + 100, 0), (age - 100, 1)):
-            heartbeat.touch()
-            os.utime(heartbeat, (time.time(), time.time() - age))
-            case.given(f"a heartbeat modified {age} s ago; max_age={max_age}")
-            case.expect(case.call(answer, heartbeat, max_age), status, STATUS)
+        (heartbeat := Path(folder, "heartbeat")).touch()
+        os.utime(heartbeat, (time.time(), time.time() - age))
+        modified = heartbeat.stat().st_mtime
+        case.expect(case.call(answer, heartbeat, max_age), status, STATUS)
+        is_unchanged = heartbeat.exists() and heartbeat.stat().st_mtime == modified
+        case.require(is_unchanged, "The probe changed or deleted the heartbeat file.")
 
 
 @liveness.criterion
 def fails_without_a_heartbeat(answer: Any, case: Case) -> None:
-    """Fails, without raising, when the worker has never beaten."""
+    """Fails, without raising, when there is no heartbeat file."""
     case.given("no heartbeat file; max_age=300")
     with tempfile.TemporaryDirectory() as folder:
-        case.expect(case.call(answer, Path(folder, "heartbeat"), 300), 1, STATUS)
+        heartbeat = Path(folder, "heartbeat")
+        case.expect(case.call(answer, heartbeat, 300), 1, STATUS)
+        case.require(not heartbeat.exists(), "The probe created the file, so it passes next time.")

@@ -1,6 +1,6 @@
 """Exercise 3: signal handlers, installed in a real process that is then signalled."""
 
-import signal
+from signal import SIGINT, SIGTERM, Signals
 from typing import Any
 
 from agentlab.checking import Case, Exercise
@@ -10,7 +10,7 @@ from agentlab.course.lab31.parts.process import WorkerProcess
 shutdown = Exercise("stop_signal", cases=1, seconds=60)
 
 
-def expect_ending(answer: Any, case: Case, *signals: signal.Signals) -> None:
+def expect_ending(answer: Any, case: Case, *signals: Signals) -> None:
     jobs = [f"letter {number}" for number in range(1, 6)]
     reached = case.rng.randint(2, 4)
     sent = " and then ".join(number.name for number in signals)
@@ -26,28 +26,32 @@ def expect_ending(answer: Any, case: Case, *signals: signal.Signals) -> None:
     except AgentlabError as error:
         case.fail(str(error))
     if len(signals) == 1:
-        message = "The worker's last event should be the end of the letter in hand."
+        message = (
+            "The worker should finish its current letter, and then stop. This was its last event."
+        )
         case.expect(worker.log[-1], f"done letter {reached}", message)
         case.expect(status, 0, "The exit status of a clean stop is 0.")
     else:
-        message = "After a second signal the worker should do no more."
-        case.expect(worker.log[-1], f"started letter {reached}", message)
-        case.expect(status, 1, "The exit status should say that work was abandoned.")
+        message = "A second signal should raise SystemExit in the worker. This was its last event."
+        case.expect(worker.log[-1], f"abandoned letter {reached}", message)
+        case.expect(status, 1, "The exit status should be 1, since a job was abandoned.")
 
 
 @shutdown.criterion
 def drains_on_sigterm(answer: Any, case: Case) -> None:
     """After SIGTERM, the worker finishes its job, takes no other, and exits with 0."""
-    expect_ending(answer, case, signal.SIGTERM)
+    expect_ending(answer, case, SIGTERM)
 
 
 @shutdown.criterion
 def drains_on_sigint(answer: Any, case: Case) -> None:
-    """SIGINT does the same."""
-    expect_ending(answer, case, signal.SIGINT)
+    """SIGINT has the same effect."""
+    expect_ending(answer, case, SIGINT)
 
 
-@shutdown.criterion
-def quits_on_a_second_signal(answer: Any, case: Case) -> None:
-    """A second signal, of either kind, ends the worker at once with status 1."""
-    expect_ending(answer, case, *case.rng.sample([signal.SIGTERM, signal.SIGINT], 2))
+@shutdown.criterion(
+    first=[SIGTERM, SIGINT, SIGTERM, SIGINT], second=[SIGTERM, SIGINT, SIGINT, SIGTERM]
+)
+def quits_on_a_second_signal(answer: Any, case: Case, first: Signals, second: Signals) -> None:
+    """A second signal, of either kind, ends the worker immediately with status 1."""
+    expect_ending(answer, case, first, second)

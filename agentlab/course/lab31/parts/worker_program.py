@@ -31,7 +31,7 @@ def obey() -> None:
     """Follow orders until one says go."""
     while (order := os.read(0, 1)) != GO:
         if not order:
-            os._exit(1)  # the notebook has gone
+            os._exit(1)  # the notebook has ended
         if order != REPORT:
             signal.raise_signal(order[0])
         say(STILL_HERE)
@@ -63,8 +63,12 @@ class LetterQueue:
 
 
 def handle(job: str) -> None:
-    say(f"started {job}")
-    obey()
+    try:
+        say(f"started {job}")
+        obey()
+    except SystemExit:
+        say(f"abandoned {job}")
+        raise
     if job == RAISES:
         raise ValueError("unreadable")
     if job == DEADLOCKS:
