@@ -1,19 +1,19 @@
 # %% [markdown]
-# A ferry company wants a help desk that answers questions and pays refunds. You will build it on
-# the OpenAI Agents SDK (0.20), which has three ways to interrupt an agent. They are easily
-# confused, and the confusion costs money:
+# A ferry company wants a help desk that answers questions and pays refunds. You will build it with
+# the OpenAI Agents SDK (0.20), which has three ways to interrupt an agent. They are easy to
+# confuse, and using the wrong one can cost the company money.
 #
 # | | Who decides | What the run does |
 # |---|---|---|
-# | **Handoff** | the model | goes on, as another agent |
-# | **Guardrail** | your code | ends, with an exception |
-# | **Approval** | a person | pauses, for as long as it takes |
+# | **Handoff** | the model | continues with another agent |
+# | **Guardrail** | your code | ends with an exception |
+# | **Approval** | a person | pauses until the person answers |
 #
 # By the end you can:
 #
-# - pass a conversation between agents that each hold only their own tools;
-# - place guardrails where they really run, and in time;
-# - make a tool wait for a person, and resume the run from saved text;
+# - pass a conversation between agents that each have only their own tools;
+# - add guardrails that run on the right agent, and before the model is called;
+# - make a tool wait for a person (*human in the loop*), and resume the run from saved text;
 # - read the SDK's traces without uploading them.
 
 # %%
@@ -31,12 +31,13 @@ from agentlab.course.lab19.scenario import Ferry, SpanLog, agents_model, card_sc
 # %% [markdown]
 # ## One agent
 #
-# An `Agent` is a name, instructions, a model and tools. `function_tool` makes a tool from a
+# An `Agent` has a name, instructions, a model and tools. `function_tool` makes a tool from a
 # function's signature and docstring, and `Runner.run` is the loop that you wrote in lab 02.
 # `agents_model` makes the SDK's own chat-completions client, for the mock or your real model.
 #
-# A real model may call tools without end, or call one that it does not have. By default the SDK
-# raises an exception for both. With the options in `limits`, the run returns a result instead.
+# A real model may keep calling tools forever, or call a tool that it does not have. By default the
+# SDK raises an exception in both cases. With the options in `limits`, the run returns a result
+# instead.
 
 # %%
 limits = {
@@ -58,10 +59,10 @@ result.final_output
 # %% [markdown]
 # ## 1 · Handoffs: the model decides
 #
-# To the model, a *handoff* is one more tool, here called `transfer_to_timetable`. If it calls that
+# The model sees a *handoff* as one more tool, here called `transfer_to_timetable`. If it calls that
 # tool, the other agent takes over the whole conversation. (Lab 10 builds this by hand.) The
-# receiver's `handoff_description` goes into the tool's description. The mock chooses by the words
-# that it shares with the question.
+# receiving agent's `handoff_description` becomes part of the tool's description. The mock chooses
+# the handoff whose name and description share the most words with the question.
 
 # %%
 timetable.handoff_description = "Knows the times of sailings."
@@ -72,8 +73,8 @@ result = await Runner.run(front, "When is the next sailing to Holm?", **limits)
 result.last_agent.name, result.final_output
 
 # %% [markdown]
-# The customer is now with Timetable. A chat goes on from `result.last_agent`, with the history
-# from `to_input_list()`. **Predict:** what happens when they change the subject?
+# The customer is now talking to Timetable. To continue a chat, run `result.last_agent` with the
+# history from `to_input_list()`. **Predict:** what happens when the customer changes the subject?
 
 # %%
 question = {"role": "user", "content": f"Look up booking {ferry.references[0]}."}
@@ -81,10 +82,11 @@ result = await Runner.run(result.last_agent, [*result.to_input_list(), question]
 result.last_agent.name, result.final_output
 
 # %% [markdown]
-# They are stranded. A handoff is not a function call: control does not come back. An agent's
-# `handoffs` is a plain list, which you can add to once the other agent exists.
+# Timetable cannot help, and it cannot pass the customer on. A handoff is not a function call:
+# control does not return to the first agent. An agent's `handoffs` is a plain list, so you can add
+# to it after the other agent has been created.
 #
-# ### Exercise 1: staff the desk
+# ### Exercise 1: build the help desk
 #
 # *8 minutes · easy*
 
@@ -95,8 +97,8 @@ from agents import Agent
 def build_desk(model, next_sailing, look_up_booking) -> Agent:
     """Make three agents that use `model`, and return the front desk.
 
-    The front desk has no tools. It hands questions about "sailings" to a specialist who holds only
-    the tool `next_sailing`, and those about "bookings" to one who holds only `look_up_booking`.
+    The front desk has no tools. It hands questions about "sailings" to a specialist that has only
+    the tool `next_sailing`, and those about "bookings" to one that has only `look_up_booking`.
     A customer who is with either specialist can change the subject, and still gets an answer.
 
     The two tools are ready to use. Put the quoted words where the model sees them: in the
@@ -117,18 +119,19 @@ def build_desk(model, next_sailing, look_up_booking) -> Agent:
 lab.check("build_desk", build_desk)
 
 # %% [markdown] tags=["explain:build_desk"]
-# The handoffs are a graph, and a specialist with no way out is a dead end. Handing back to the
-# front desk works as well: it costs one more model call, but needs only one link for each new
-# specialist. Either way there is now a cycle, which the runner bounds with `max_turns` (ten by
-# default). Each agent can call only its own tools, so a confused Timetable cannot read a booking.
+# The handoffs form a graph, and a customer gets stuck at any specialist that has no handoff. A
+# handoff back to the front desk works too. It costs one more model call, but each new specialist
+# then needs only one link. In both designs the graph has a cycle, and the runner limits it with
+# `max_turns` (ten by default). Each agent can call only its own tools, so Timetable cannot read a
+# booking even by mistake.
 
 # %% [markdown]
-# ### See where the turns went
+# ### Trace a run
 #
-# The SDK records every run as nested *spans*, one for each step, and **by default uploads them to
-# OpenAI**, prompts included, whichever model you use. This course switches tracing off. To get
-# spans on this machine only, first *replace* the list of processors, which drops the uploader, and
-# then switch it on. (`add_trace_processor` would keep the uploader.)
+# The SDK records every run as a *trace* of nested *spans*, one for each step. **By default it
+# uploads them to OpenAI**, prompts included, whichever model you use. This course switches tracing
+# off. To keep spans on this machine, first *replace* the list of trace processors, which removes
+# the uploader, and then switch tracing on. (`add_trace_processor` would keep the uploader.)
 
 # %%
 log = SpanLog()
@@ -141,13 +144,16 @@ finally:
 print(log.outline())
 
 # %% [markdown]
-# Each `generation` is a model call. One question took three, and the first was only routing.
+# Each `generation` is a model call. One question needed three calls, and the first one only chose
+# the agent.
 #
 # ## 2 · Guardrails: your code decides
 #
 # Customers paste card numbers into chats, and those must not reach the model's provider. A
-# *guardrail* is a function that looks at the input, or at the final reply, and can trip a wire.
-# `has_card` stands for a scanning service, which takes a moment. This is how tutorials do it.
+# *guardrail* is a function that checks the input or the final reply. If it returns
+# `tripwire_triggered=True`, the guardrail *trips*, and the run ends with an exception. `has_card`
+# simulates a scanning service, which takes a moment to answer. Many tutorials write the guardrail
+# like this.
 
 # %%
 mock = lab.mock()
@@ -163,7 +169,7 @@ watched = agents_model(mock.endpoint("mock-ferry-desk"))
 guarded = Agent("Front", model=watched, input_guardrails=[no_cards])
 
 # %% [markdown]
-# **Predict:** does the wire trip? Does the model see the number?
+# **Predict:** does the guardrail trip? Does the model see the number?
 
 # %%
 try:
@@ -173,20 +179,22 @@ except InputGuardrailTripwireTriggered:
 print("The model was sent:", [call.request.text for call in mock.calls])
 
 # %% [markdown]
-# Both. To save time, an input guardrail runs *alongside* the first model call, unless you write
-# `@input_guardrail(run_in_parallel=False)`. A test that only looked for the exception would pass.
+# The guardrail trips, and the model still sees the number. To save time, an input guardrail runs
+# *in parallel with* the first model call, unless you write
+# `@input_guardrail(run_in_parallel=False)`. A test that only looked for the exception would miss
+# this.
 #
-# The second trap is *where* guardrails run. Input guardrails run only on the agent that a run
-# starts with, and output guardrails only on the one that gives the final reply. Here is a reply
-# that needs stopping. Whose guardrail would see it?
+# The second problem is *where* guardrails run. Input guardrails run only on the agent that a run
+# starts with, and output guardrails only on the agent that gives the final reply. The next reply
+# shows a private staff note, so it should be stopped. Which agent's guardrail would see it?
 
 # %%
 result = await Runner.run(front, f"Look up booking {ferry.flagged}.", **limits)
 result.last_agent.name, result.final_output
 
 # %% [markdown]
-# Not the front desk's. An `@output_guardrail` has the same shape as `no_cards`, with the reply as
-# its third argument, and goes in an agent's `output_guardrails` list.
+# Only a guardrail on Bookings would see it. An `@output_guardrail` is written like `no_cards`, but
+# its third argument is the reply. It goes in an agent's `output_guardrails` list.
 #
 # ### Exercise 2: repair the guardrails
 #
@@ -197,13 +205,15 @@ from agents import Agent, GuardrailFunctionOutput, input_guardrail, output_guard
 
 
 def add_guardrails(agents: list[Agent], has_card) -> None:
-    """Change these agents, in place. A run may start at any of them, and end at any.
+    """Add guardrails to these agents, in place, and keep any that they already have.
+
+    A run may start at any of the agents, and end at any of them.
 
     - If `await has_card(text)` finds a card number anywhere in the input, an input guardrail trips
-      before the model is sent anything. The input is a string, or a list such as `to_input_list()`
-      gives. That has tool calls as well as messages, and those have no "content".
+      before anything is sent to the model. The input is a string, or a list from `to_input_list()`.
+      Such a list has messages, and also tool calls and tool results, which have no "content".
     - If the final reply contains "staff note", in any letter case, an output guardrail trips.
-    - Everything else goes through.
+    - Your guardrails stop nothing else.
     """
 
     @input_guardrail(run_in_parallel=False)
@@ -223,17 +233,21 @@ def add_guardrails(agents: list[Agent], has_card) -> None:
 lab.check("add_guardrails", add_guardrails)
 
 # %% [markdown] tags=["explain:add_guardrails"]
-# Every agent gets both, because the second message of a chat starts at whoever answered the first.
-# The whole history is scanned, since the whole history is sent. The price of
-# `run_in_parallel=False` is that every customer waits for the scanner. The output guardrail is a
-# last resort: a real model can reword the note and slip past it. The sound fix is a tool that never
-# returns the note.
+# Every agent gets both guardrails, because the second message of a chat starts at the agent that
+# answered the first. The whole history is scanned, including tool calls and their results, because
+# all of it is sent to the model. With `run_in_parallel=False`, every customer waits for the
+# scanner.
+#
+# Both guardrails have limits. An input guardrail runs once, at the start, so it does not see a
+# result that a tool returns later in the same run. And a real model can reword the staff note, so
+# that the output guardrail misses it. The reliable fix for both is a tool that never returns
+# private data.
 
 # %% [markdown]
 # ## 3 · Approvals: a person decides
 #
-# Refunds need a human. A popular recipe is a handoff to an agent called "Human supervisor".
-# **Predict:** how long does this cell wait for one?
+# A person should approve refunds. A common attempt is a handoff to an agent called "Human
+# supervisor". **Predict:** how long does this cell wait for a person?
 
 # %%
 supervisor = Agent(
@@ -247,9 +261,10 @@ result = await Runner.run(desk, f"Refund £900 on {ferry.references[0]}.", **lim
 result.last_agent.name, result.final_output
 
 # %% [markdown]
-# Not at all. The "human" is the same model under another name. (The mock always agrees; a real
-# model might not, but no person is asked either way.) What stops a run is `needs_approval` on the
-# *tool*: the runner returns early, with the calls that are waiting. Their arguments are JSON text.
+# It does not wait at all. The "human" is the same model with another name. (The mock always agrees.
+# A real model might refuse, but still no person is asked.) To pause a run, set `needs_approval` on
+# the *tool*. The runner then returns early, and `interruptions` lists the calls that are waiting.
+# Their arguments are JSON text.
 
 # %%
 pay = function_tool(ferry.pay, needs_approval=True)
@@ -259,9 +274,9 @@ print("Waiting:", [call.arguments for call in paused.interruptions])
 print("Paid:", ferry.paid, " Final output:", paused.final_output)
 
 # %% [markdown]
-# A person who must approve every £3 soon stops reading. So `needs_approval` may also be a rule:
-# an async function of `(context, arguments, call_id)` that returns `True` to pause. `arguments` is
-# a dict.
+# A person who must approve every £3 refund soon stops reading the requests. So `needs_approval` can
+# also be a rule: an async function of `(context, arguments, call_id)` that returns `True` to pause.
+# Here `arguments` is a dict.
 #
 # ### Exercise 3: make large refunds wait
 #
@@ -292,14 +307,16 @@ def refund_tool(pay, limit: int) -> FunctionTool:
 lab.check("refund_tool", refund_tool)
 
 # %% [markdown] tags=["explain:refund_tool"]
-# The limit is in code that runs between the model's request and the payment. Nothing that a
-# customer types can talk it round, as it could a limit in the instructions. Asking with `input()`
-# inside the tool would also wait, but would hold the process, and lose the run on a restart.
+# The limit is in code that runs between the model's request and the payment. A customer could
+# persuade the model to ignore a limit in its instructions, but cannot change this code. Calling
+# `input()` inside the tool would also wait for a person, but it would block the process, and a
+# restart would lose the run.
 
 # %% [markdown]
-# The person may be at lunch. A paused run can be saved as text, kept in a database, and picked up
-# by another process that builds the same agents. `state.reject(call)` is the other answer: the tool
-# does not run, and the model is told so.
+# The person may not answer for hours. A paused run can be saved as text, stored in a database, and
+# resumed by another process that builds the same agents. `state.approve(call)` lets a call run.
+# After `state.reject(call)` the tool does not run, and the model is told that the call was
+# rejected.
 
 # %%
 saved = paused.to_state().to_string()
@@ -311,8 +328,9 @@ result = await Runner.run(refunds, state, **limits)
 result.final_output, ferry.paid
 
 # %% [markdown]
-# Run that cell again and the customer is paid again: saved text does not know that it was used. A
-# real desk marks it as settled, or has the payment recognise a call that it has already paid.
+# If you run that cell again, the customer is paid again, because the saved text does not record
+# that it was used. A real help desk marks the run as finished, or gives the payment an *idempotency
+# key*, so that a repeated call pays nothing.
 #
 # ### Exercise 4: finish a paused run
 #
@@ -348,15 +366,15 @@ async def settle(agent: Agent, saved: str, decide) -> str:
 lab.check("settle", settle)
 
 # %% [markdown] tags=["explain:settle"]
-# A decision belongs to one call with its arguments, so the person approves exactly what will run.
-# `always_approve=True` would approve the *tool* for the rest of the run, whatever the amount. A
-# refusal has to be said too: a call that is neither approved nor rejected just goes on waiting.
+# A decision applies to one call with its arguments, so the person approves exactly what will run.
+# `always_approve=True` would approve the *tool* for the rest of the run, for any amount. You must
+# also call `reject` explicitly: a call that is neither approved nor rejected keeps waiting.
 
 # %% [markdown]
-# ## Open the desk
+# ## Run the whole help desk
 #
-# Your agents, your guardrails and your refund tool, with a manager who agrees to anything under
-# £200.
+# This demonstration uses your agents, your guardrails and your refund tool. The manager approves
+# any refund under £200.
 
 
 # %%
@@ -407,28 +425,33 @@ lab.quiz()
 # %% [markdown]
 # ## Common mistakes
 #
-# - **A handoff as an approval.** Whatever its name, the receiver is a model.
-# - **Guardrails on the front desk only.** After a handoff, another agent has the last word.
+# - **Using a handoff as an approval.** The receiving agent is a model, whatever its name is.
+# - **Putting guardrails on the front desk only.** After a handoff, another agent gives the final
+#   reply.
+# - **Scanning only the messages.** Tool calls and tool results in the history are sent to the model
+#   too.
 # - **Reading `final_output` from a paused run.** It is `None`. Look at `interruptions` first.
-# - **`Runner.run_sync` in a notebook.** A loop is already running, so it raises. Use `await`.
-# - **An agent with no `model=`.** It goes to OpenAI's service, and needs a key.
+# - **Calling `Runner.run_sync` in a notebook.** An event loop is already running, so it raises an
+#   error. Use `await Runner.run`.
+# - **Creating an agent without `model=`.** It then calls OpenAI's service, which needs a key.
 #
 # ## Further reading
 #
 # - [Guardrails and human
 #   review](https://developers.openai.com/api/docs/guides/agents/guardrails-approvals): OpenAI's
 #   guide, which also covers guardrails around a single tool.
-# - [The SDK's documentation](https://openai.github.io/openai-agents-python/): see agents as tools,
-#   for when control should come back, and sessions, which keep the history for you.
+# - [The SDK's documentation](https://openai.github.io/openai-agents-python/): read about agents as
+#   tools, which return control to the caller, and about sessions, which store the history for you.
 
 # %% [markdown] tags=["teaching"]
 # **Demonstrate.** Take a vote before the card-number cell, then show "Blocked!" above the request
 # that held the number. Run the resume cell twice, and count the payments.
 #
 # **Ask.** For each of handoff, guardrail and approval: who decides, and has the tool run yet? Who
-# may read or edit the saved text? What should a customer be told when a wire trips?
+# may read or edit the saved text? What should a customer be told when a guardrail trips?
 #
-# **Usual wrong answers.** The specialists link one way only. `has_card` is not awaited, or is given
-# a list. Only `agents[0]` is guarded. `>=` for `>`. `settle` resumes once, or never calls `reject`.
+# **Usual wrong answers.** The specialists are linked in one direction only. `has_card` is not
+# awaited, is given a list, or is given only each item's "content". Only `agents[0]` is guarded. The
+# limit uses `>=` instead of `>`. `settle` resumes only once, or never calls `reject`.
 #
-# **If late.** Do exercise 3 together at the front, and skip the spans.
+# **If late.** Do exercise 3 together with the class, and skip the spans.

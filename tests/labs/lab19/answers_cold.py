@@ -84,7 +84,7 @@ def guard(agents, has_card, text_of=str, parallel=False):
         agent.output_guardrails.append(no_notes)
 
 
-@right("add_guardrails")
+@wrong("add_guardrails", fails="guards_later_turns")
 def joins_the_contents(agents, has_card):
     def text_of(said):
         return said if isinstance(said, str) else " ".join(str(m.get("content", "")) for m in said)
@@ -92,7 +92,7 @@ def joins_the_contents(agents, has_card):
     guard(agents, has_card, text_of)
 
 
-@right("add_guardrails")
+@wrong("add_guardrails", fails="keeps_other_guardrails")
 def without_decorators(agents, has_card):
     async def cards(context, agent, said):
         return GuardrailFunctionOutput("card", await has_card(json.dumps(said)))

@@ -88,7 +88,7 @@ def desk(request: Request) -> Answer | str:
     left = [word for job, tool in jobs for word in _unfollowed(job, tool)]
     if jobs and not left:
         if rest and any("pounds" in _parameters(tool) for _, tool in jobs):
-            return refusal(rest, CAN)  # those words may call the payment off
+            return refusal(rest, CAN)  # those words may cancel the payment
         answer = _work(request, jobs)
         return answer if isinstance(answer, Answer) else answer + caveat(rest)
     handoff = _best(" ".join(left) or task_of(request), handoffs)
@@ -147,8 +147,8 @@ def _parameters(tool: ToolSpec) -> list[str]:
 def _is_own(tool: ToolSpec) -> bool:
     """A handoff, one of the ferry's tools, or a learner's tool for refunds."""
     names = set(_parameters(tool))
-    is_ferrys = "pounds" in names or bool(re.search("sailing|up_booking", tool.name))
-    return tool.name.startswith(HANDOFF) or (is_ferrys and names <= PARAMETERS.keys())
+    is_ferry_tool = "pounds" in names or bool(re.search("sailing|up_booking", tool.name))
+    return tool.name.startswith(HANDOFF) or (is_ferry_tool and names <= PARAMETERS.keys())
 
 
 ROLES: dict[str, Role] = {"mock-ferry-desk": calls_added_tools(desk, _is_own)}
