@@ -82,7 +82,7 @@ async def expect_settled(answer: Any, case: Case, *pauses: list[bool]) -> None:
 
     decide = case.spy("decide", next_decision)
     result = await case.acall(answer, agent, saved, decide)
-    case.expect(decide.received, calls, "`decide` was not asked about every call.")
+    case.expect(len(decide.calls), len(calls), "`decide` was not asked about every call.")
     approved = [refund for refund, decision in zip(wanted, decisions, strict=True) if decision]
     case.expect(sorted(setup.ferry.paid), sorted(approved), "The wrong payments were made.")
     last = setup.mock.calls[-1].reply

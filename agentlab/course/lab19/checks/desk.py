@@ -42,7 +42,7 @@ class FerrySetup:
         from agents import MaxTurnsExceeded, ModelProvider, RunConfig, Runner, UserError
 
         class NoDefault(ModelProvider):
-            """The SDK's default provider would send an agent that has no model to OpenAI's service."""
+            """The default provider would send an agent with no model to OpenAI's service."""
 
             def get_model(self, model_name: str | None) -> NoReturn:
                 raise UserError("An agent has no model object. Give each one `model=model`.")
@@ -172,7 +172,7 @@ class GuardedAgents(FerrySetup):
             {"role": "user", "content": f"Look up my booking. {first}"},
             {"type": "function_call", "call_id": "call_1", **call},
             {"type": "function_call_output", "call_id": "call_1", "output": f"None. {result}"},
-            {"type": "message", "role": "assistant", "content": [part]},
+            {"type": "message", "id": "msg_1", "role": "assistant", "content": [part]},
             {"role": "user", "content": f"{self.look_up} {last}".strip()},
         ]
 
