@@ -110,7 +110,9 @@ def has_its_own_scanner(agents, has_card):
 @wrong("add_guardrails", fails="lets_customers_through")
 def never_awaits_the_scanner(agents, has_card):
     async def scan(text):
-        return bool(has_card(text))
+        found = has_card(text)
+        found.close()  # avoids Python's warning
+        return bool(found)
 
     guard(agents, scan)
 
