@@ -1,12 +1,15 @@
 # %% [markdown]
-# An insurer's claims office has three piles of paper: notes of telephone calls, a handbook, and
-# letters from customers. You will put a model to work on each with LlamaIndex (0.14), a framework
-# that grew up around documents. Each pile has its own way of tempting a program to hide a gap.
+# An insurance company's claims office has three kinds of document: notes of telephone calls, a
+# handbook, and letters from customers. You will use a model on each of them with LlamaIndex (0.14),
+# a framework for working with documents. In each case some information is missing, and a careless
+# program would hide that.
 #
 # By the end you can:
 #
-# - write an event-driven workflow that fans out, retries and gathers;
-# - answer from an index, and name the sources that were really used;
+# - write an event-driven workflow that runs steps concurrently, retries them and collects the
+#   results;
+# - build *RAG* (retrieval-augmented generation): split documents into chunks, retrieve the best
+#   ones, and name the sources that an answer really used;
 # - extract typed data in which a missing field stays missing.
 
 # %%
@@ -18,18 +21,20 @@ lab = open_lab("18")
 from datetime import date
 
 import openai
-from llama_index.core import PromptTemplate
+from llama_index.core import PromptTemplate, VectorStoreIndex
+from llama_index.core.node_parser import SentenceSplitter
+from llama_index.core.schema import TextNode
 from llama_index.core.workflow import Context, StartEvent, StopEvent, Workflow, step
 from pydantic import BaseModel
 
 from agentlab.course.lab18.scenario import (
+    HANDBOOK_PAGES,
     LETTERS,
     Note,
     Summary,
+    WordEmbedding,
     call_notes,
     fails_on,
-    handbook,
-    index_of,
     llamaindex_llm,
 )
 from agentlab.display.tables import table
@@ -45,12 +50,12 @@ reply = await llm.acomplete(f"Summarise in one sentence: {notes[0]}")
 print(notes[0], reply.text, sep="\n→ ")
 
 # %% [markdown]
-# ## 1 · The notes: steps that wait for events
+# ## 1 · The notes: an event-driven workflow
 #
-# A LlamaIndex *workflow* has no list of what follows what. Each *step*, a method, takes one type of
-# *event* and returns another, and those type annotations are the wiring: a step's return type must
-# name every event that it returns or sends. A run begins with a `StartEvent`, which holds the
-# arguments of `run`, and ends when any step returns a `StopEvent`.
+# A LlamaIndex *workflow* does not list its steps in order. Each *step* is a method that takes one
+# type of *event* and returns another. The type annotations connect the steps, so a step's return
+# type must name every event that it returns or sends. A run begins with a `StartEvent`, which holds
+# the arguments of `run`, and ends when any step returns a `StopEvent`.
 #
 # Events are pydantic classes, as in lab 03. Two are ready for you: `Note(position, text,
 # attempt=1)` and `Summary(position, text)`, whose text may be `None`. This workflow uses them to
@@ -89,13 +94,14 @@ except Exception as error:
     print(type(error).__name__)
 
 # %% [markdown]
-# Nothing. No `Note` was sent, so no `Summary` came, so `gather` never ran. That is how event-driven
-# code fails: it waits. (The default time-out is 45 seconds.) **Every path must end in an event.**
+# It returns nothing, and times out. No `Note` was sent, so no `Summary` arrived, so `gather` never
+# ran. Event-driven code often fails in this way: it just keeps waiting. (The default timeout is 45
+# seconds.) **Every path must end in an event.**
 #
-# That goes for errors too. An exception in one step ends the whole run, and the finished summaries
-# are lost with it. Here is the error that you will have to catch. `fails_on` makes the mock fail so
-# many times on a note. `max_retries=0` turns off the client's own retries, so that the workflow
-# alone decides.
+# The same is true of errors. An exception in one step ends the whole run, and the finished
+# summaries are lost. The next cell shows the error that you will have to catch. `fails_on` makes
+# the mock fail a given number of times on a note. `max_retries=0` turns off the client's own
+# retries, so that only the workflow retries.
 
 # %%
 at = lab.mock().endpoint("mock-note-taker", fails_on({notes[0]: 1}))
@@ -128,12 +134,12 @@ from agentlab.course.lab18.scenario import Note, Summary
 def build_summariser(llm) -> Workflow:
     """Define a Workflow class here, and return an instance of it.
 
-    `await workflow.run(notes=[...])` gives a list: the text of the model's summary of each note,
-    in the notes' order. No notes give [].
+    Each `await workflow.run(notes=[...])` returns a list with the text of the model's summary of
+    each note, in the order of the notes. If there are no notes, it returns [].
 
-    - One `llm.acomplete` call holds one note. At least three notes can be with the model at once.
-    - If a call raises openai.APIError, try that note again with no wait: three attempts in all.
-    - A note that fails all three has None in its place. The other summaries are kept.
+    - Each `llm.acomplete` call has one note. At least three calls can run at the same time.
+    - If a call raises openai.APIError, that note is retried at once, up to three attempts in total.
+    - If all three attempts fail, the list has None for that note. The other summaries are kept.
     """
 
     class Summariser(Workflow):
@@ -168,42 +174,81 @@ def build_summariser(llm) -> Workflow:
 lab.check("build_summariser", build_summariser)
 
 # %% [markdown] tags=["explain:build_summariser"]
-# Every `Note` ends as exactly one `Summary`, even a note that failed, so `gather` always gets its
-# count. The attempt number travels in the event: a counter on `self` would be shared by notes that
-# run at the same time. A retried note finishes late, which is why `position` travels too.
-# LlamaIndex also has `@step(retry_policy=...)`, which can wait between attempts. On its own it ends
-# the whole run when the attempts are used up, and here one bad note should not cost the others.
+# Every `Note` produces exactly one `Summary`, even a note that failed, so `gather` always receives
+# the number that it expects. The attempt number is stored in the event, because a counter on `self`
+# would be shared by notes that run at the same time. A retried note finishes late, so the event
+# also stores its `position`. LlamaIndex has `@step(retry_policy=...)` too, which can wait between
+# attempts. But it ends the whole run after the last attempt fails, and here one failed note should
+# not lose the other summaries.
 
 # %% [markdown]
-# A bad afternoon: the first note fails twice, and the second every time.
+# In this run, the first note fails twice, and the second note fails every time.
 
 
 # %%
-async def bad_afternoon():
+async def with_failures():
     mock = lab.mock()
     at = mock.endpoint("mock-note-taker", fails_on({notes[0]: 2, notes[1]: 99}))
     summaries = await build_summariser(llamaindex_llm(at, max_retries=0)).run(notes=notes)
     print(*summaries, f"{len(mock.calls)} calls", sep="\n")
 
 
-lab.demo("build_summariser", bad_afternoon)
+lab.demo("build_summariser", with_failures)
 
 # %% [markdown]
-# ## 2 · The handbook: retrieved is not cited
+# ## 2 · The handbook: RAG with citations
 #
-# An *index* stores each passage with an *embedding*: a list of numbers that is close to those of
-# similar texts. A *retriever* returns the passages nearest to a question. `index_of` builds
-# LlamaIndex's `VectorStoreIndex`, with embeddings that only reflect shared words.
+# A model has never read this company's handbook, and a real handbook is too long to send with every
+# question. *Retrieval-augmented generation* (RAG) finds the relevant passages and puts only those
+# in the prompt. It has four steps: chunking, indexing, retrieval and generation.
+#
+# **Chunking** splits each document into short passages, called *chunks*. `SentenceSplitter` fills
+# each chunk with whole sentences, up to `chunk_size` tokens. Real systems use a few hundred tokens,
+# and repeat some text between neighbouring chunks (`chunk_overlap`). Our pages are very short, so
+# our chunks are too. Each chunk keeps the name of its source.
 
 # %%
-index = index_of(handbook())
-hits = await index.as_retriever(similarity_top_k=3).aretrieve("What is the flood excess?")
+splitter = SentenceSplitter(chunk_size=20, chunk_overlap=0)
+chunks = {}
+for page, text in HANDBOOK_PAGES.items():
+    for number, chunk in enumerate(splitter.split_text(text), 1):
+        chunks[f"{page}, chunk {number}"] = chunk
+table({"source": source, "text": text} for source, text in chunks.items())
+
+# %% [markdown]
+# A chunk that is too small can separate a rule from its exception. One that is too large mixes
+# topics, and adds tokens to every prompt. Try a `chunk_size` of 10 and of 40, and then set it back
+# to 20.
+#
+# **Indexing** stores each chunk, which LlamaIndex calls a *node*, with its *embedding*. That is a
+# list of numbers, and similar texts have similar embeddings. `WordEmbedding` is a simple
+# replacement for an embedding model: it only reflects which words two texts share.
+
+# %%
+nodes = [
+    TextNode(text=text, metadata={"source": source}, excluded_embed_metadata_keys=["source"])
+    for source, text in chunks.items()
+]
+index = VectorStoreIndex(nodes, embed_model=WordEmbedding())
+
+# %% [markdown]
+# **Retrieval** computes the question's embedding, and returns the `similarity_top_k` nearest
+# chunks. Each result has a similarity `score`, where 1 is the best. (An *excess*, or deductible, is
+# the part of a loss that the customer pays.) **Predict:** how many of the three results answer the
+# question?
+
+# %%
+retriever = index.as_retriever(similarity_top_k=3)
+hits = await retriever.aretrieve("What is the flood excess?")
 table({"source": hit.metadata["source"], "score": hit.score, "text": hit.text} for hit in hits)
 
 # %% [markdown]
-# (An *excess* is the part of a loss that the customer pays.) A *query engine* retrieves and then
-# asks the model. Tutorials print its `source_nodes` as the answer's sources. The handbook says
-# nothing of earthquakes. **Predict:** how many sources does this answer have?
+# Only the first result does. The other two are returned because we asked for three.
+#
+# **Generation** sends the retrieved chunks and the question to the model. A *query engine* does
+# both retrieval and generation, and many tutorials print its `source_nodes` as the answer's
+# sources. The handbook says nothing about earthquakes. **Predict:** how many sources does this
+# answer have?
 
 # %%
 reader = llamaindex_llm(lab.endpoint("mock-handbook-reader"))
@@ -212,8 +257,9 @@ response = await engine.aquery("What is the earthquake excess?")
 print(response, [hit.metadata["source"] for hit in response.source_nodes])
 
 # %% [markdown]
-# Three sources for no answer. Something is always nearest, and `source_nodes` is only what was
-# retrieved. To learn what was *used*, number the passages and have the model cite the numbers.
+# There is no answer, but there are three sources. A retriever always returns the nearest chunks,
+# even if none is relevant, and `source_nodes` is only what was retrieved. To learn which passages
+# were *used*, number them and ask the model to cite the numbers.
 
 # %%
 prompt = """Answer from these passages only. Cite each one that you use, like [1].
@@ -223,7 +269,7 @@ What is the fire excess?"""
 (await reader.acomplete(prompt)).text
 
 # %% [markdown]
-# A citation is model output like any other, so it needs checking.
+# The model writes the citations, so they can be wrong, and your code must check them.
 #
 # ### Exercise 2: answer with the sources that were used
 #
@@ -238,11 +284,11 @@ from agentlab.course.lab18.scenario import NOT_FOUND
 async def ask_handbook(question: str, index, llm) -> tuple[str, list[str]]:
     """Return the model's reply, and the "source" of each passage that it cites.
 
-    Retrieve the three best passages. Make one model call, whose prompt tells the model to cite,
-    has a line `[1] text` for each passage, numbered from 1, and the question on a line of its own.
+    The model is called once. Its prompt has an instruction to cite, the question on a line of its
+    own, and the three best passages in `index` as lines like `[1] text`, numbered from 1.
 
-    List the sources in the order of their first citation, each once. If the reply cites nothing,
-    or cites any number that it was not given, return (NOT_FOUND, []).
+    Each source is listed once, in the order of first citation. If the reply cites nothing, or
+    cites any number that was not in the prompt, the result is (NOT_FOUND, []).
     """
     hits = dict(enumerate(await index.as_retriever(similarity_top_k=3).aretrieve(question), 1))
     passages = "\n".join(f"[{number}] {hit.text}" for number, hit in hits.items())
@@ -258,25 +304,25 @@ async def ask_handbook(question: str, index, llm) -> tuple[str, list[str]]:
 lab.check("ask_handbook", ask_handbook)
 
 # %% [markdown] tags=["explain:ask_handbook"]
-# The model only ever writes a number. The source's name comes from the index, so it cannot be made
-# up. A dict is safer than a list here: `hits[number - 1]` would turn a false `[0]` into the last
-# passage. This proves that a cited passage exists, not that it supports the sentence; that takes a
-# critic, as in lab 04. LlamaIndex's `CitationQueryEngine` does the numbering for you, but leaves
-# the checking to you as well.
+# The model writes only a number. The source's name comes from the index, so the model cannot invent
+# it. A dict is safer than a list here, because `hits[number - 1]` would turn a false `[0]` into the
+# last passage. This code proves that a cited passage exists. To check that the passage supports the
+# sentence, you need a critic, as in lab 04. LlamaIndex's `CitationQueryEngine` numbers the passages
+# for you, but it does not check the citations.
 
 
 # %%
 async def two_questions():
-    for peril in ("flood", "earthquake"):
-        print(await ask_handbook(f"What is the {peril} excess?", index, reader))
+    for cause in ("flood", "earthquake"):
+        print(await ask_handbook(f"What is the {cause} excess?", index, reader))
 
 
 lab.demo("ask_handbook", two_questions)
 
 # %% [markdown]
-# ## 3 · The letters: valid is not true
+# ## 3 · The letters: structured extraction
 #
-# Four letters have come in, as bytes. Read two of them.
+# Four letters have arrived, as bytes. Read two of them.
 
 # %%
 for name in ("no_amount.txt", "which_month.txt"):
@@ -299,30 +345,28 @@ clerk = llamaindex_llm(lab.mock().endpoint("mock-claims-reader"))
 template = PromptTemplate("Extract the claim from this letter.\n{text}")
 rows = []
 for name, data in LETTERS.items():
-    claim = await clerk.astructured_predict(
-        TutorialClaim, template, text=data.decode(errors="ignore")
-    )
+    claim = await clerk.astructured_predict(TutorialClaim, template, text=data.decode())
     rows.append({"letter": name} | {field: str(value) for field, value in claim})
 table(rows)
 
 # %% [markdown]
-# Four valid objects, of which one can be trusted. The mock is built to do what real models often do
-# in this corner:
+# All four objects are valid, but only one can be trusted. The mock imitates what real models often
+# do here:
 #
-# - René gave no amount, and Björn no policy number. The schema demanded both, so they were made up.
-# - `03/04/2031` is 3 April in London and 4 March in New York. The model picked one.
-# - Björn's file is not UTF-8, and `errors="ignore"` took a letter out of his name.
+# - René gave no amount, and Björn gave no policy number. The schema required both, so the model
+#   invented them. This is called *hallucination*.
+# - `03/04/2031` is 3 April in London and 4 March in New York. The model guessed.
 #
-# The cure is to divide the work. The model *finds* each value and copies it as written, or says
+# The solution is to divide the work. The model *finds* each value and copies it as written, or says
 # that there is none. Python *checks* and *converts* it. Start with the conversion:
-# `datetime.strptime("9 Feb 2031", "%d %b %Y")` reads one spelling, or raises `ValueError`.
+# `datetime.strptime("9 Feb 2031", "%d %b %Y")` reads one date format, or raises `ValueError`.
 #
-# ### Exercise 3: read a date, or admit that you cannot
+# ### Exercise 3: read a date without guessing
 #
 # *6 minutes · easy*
 #
-# *Optional.* This one is plain Python. To stay within the lab's 50 minutes, copy it from
-# `lab.solution("read_date")`.
+# *Optional.* This exercise is plain Python. To stay within the lab's 50 minutes, you can copy it
+# from `lab.solution("read_date")`.
 
 # %% tags=["answer:read_date"]
 from datetime import date, datetime
@@ -331,15 +375,15 @@ from datetime import date, datetime
 def read_date(text: str) -> date | None:
     """Return the one date that `text` can mean, or None if there are none or several.
 
-    Read these spellings, in any letter case and with any spaces around them:
+    It reads these formats, in any letter case and with any spaces around them:
         2031-03-14    14 March 2031    14 Mar 2031    March 14, 2031    14/03/2031    03/14/2031
 
     With slashes, either number may be the month: 03/04/2031 is None, but 04/04/2031 is a date.
     """
     readings = set()
-    for spelling in ("%Y-%m-%d", "%d %B %Y", "%d %b %Y", "%B %d, %Y", "%d/%m/%Y", "%m/%d/%Y"):
+    for date_format in ("%Y-%m-%d", "%d %B %Y", "%d %b %Y", "%B %d, %Y", "%d/%m/%Y", "%m/%d/%Y"):
         try:
-            readings.add(datetime.strptime(text.strip(), spelling).date())
+            readings.add(datetime.strptime(text.strip(), date_format).date())
         except ValueError:
             continue
     return readings.pop() if len(readings) == 1 else None
@@ -349,19 +393,29 @@ def read_date(text: str) -> date | None:
 lab.check("read_date", read_date)
 
 # %% [markdown] tags=["explain:read_date"]
-# Returning the first spelling that fits would be a guess, decided by the order of a tuple. Trying
-# them all makes the doubt visible as a set of two. A spelling that is not on the list gives `None`,
-# which costs a person a minute; a wrong date can put a loss outside the period of cover.
+# Returning the first format that fits would be a guess that depends on the order of the tuple. If
+# you try all the formats, an ambiguous date gives a set of two readings. A format that is not on
+# the list gives `None`. A person can fix that in a minute, but a wrong date can put a loss outside
+# the insured period.
 
 # %% [markdown]
-# For the bytes, `decode(data, "the letter")` detects the encoding, and refuses what is not text.
-# An old Windows code page can only be guessed, so `decode` prints the one that it chose.
+# Not every letter is saved as UTF-8. A common shortcut is `errors="ignore"`. This is what it does
+# to a name from an older Windows program.
+
+# %%
+"Björn Malik".encode("cp1252").decode(errors="ignore")
+
+# %% [markdown]
+# A letter of the name is lost, and there is no error. Use the course's `decode(data, "the letter")`
+# instead. It detects the encoding, prints a warning if it had to guess, and refuses data that is
+# not text.
 #
-# For the gaps, a field of type `str | None` lets the model say "none". It may still make something
-# up, but a copied value has a property that you can test: it is in the letter. You need both. A
-# model that may not say "none" can copy the wrong thing, and that passes the test.
+# For missing values, a field of type `str | None` lets the model answer "none". The model may still
+# invent a value, so also test that each copied value appears in the letter. You need both
+# protections. If the model is not allowed to answer "none", it may copy some other value from the
+# letter, and that value passes the test.
 #
-# ### Exercise 4: extract a claim, and leave its gaps
+# ### Exercise 4: extract a claim without inventing values
 #
 # *10 minutes · medium*
 
@@ -376,12 +430,12 @@ from agentlab.course.lab18.scenario import Claim, read_amount
 async def extract_claim(data: bytes, llm, read_date) -> Claim:
     """Have the model read a letter. Return Claim(claimant, policy_number, loss_date, amount).
 
-    `data` may be in any encoding that `decode` reads. Give your pydantic class those four field
-    names, each for text or None. Convert the date with `read_date(text)` and the amount with
-    `read_amount(text)`: both take text, and may give None.
+    `data` may be in any encoding that `decode` reads. The model's schema has those four field
+    names, and each field is text or None. The date comes from `read_date(text)` and the amount
+    from `read_amount(text)`. Both take only text, and may return None.
 
-    A field is None if the letter lacks it or is unclear, or if the model's value is empty or is
-    not in the letter. The other fields are kept.
+    A field is None if it is missing or unclear in the letter, or if the model's value is empty or
+    is not in the letter. The other fields are kept.
     """
 
     class AsWritten(BaseModel):
@@ -406,18 +460,19 @@ async def extract_claim(data: bytes, llm, read_date) -> Claim:
 lab.check("extract_claim", extract_claim)
 
 # %% [markdown] tags=["explain:extract_claim"]
-# There are two types on purpose. `AsWritten` is what a model can honestly give: text, or nothing.
-# `Claim` is what the office needs. Had the model been asked for a `date`, it would have settled
-# `03/04/2031` out of sight, and its answer could not be looked for in the letter. `value and` is
-# needed because the empty string is in every text. The test has limits: `250` is in `£1,250`, and
-# so is a true value that was put in the wrong field.
+# There are two types on purpose. `AsWritten` is what a model can reliably give: text, or nothing.
+# `Claim` is what the office needs. If you asked the model for a `date`, it would silently choose
+# one reading of `03/04/2031`, and you could not search for its answer in the letter. `value and` is
+# needed because the empty string is in every text. The test has limits: `250` is in `£1,250`, and a
+# real value that the model put in the wrong field passes too.
 
 # %% [markdown]
-# The same four letters, on your code. The last column is the morning's telephone calls.
+# Now run your code on the same four letters. The last column shows what the office must ask each
+# customer.
 
 
 # %%
-async def morning_post():
+async def read_the_letters():
     clerk, rows = llamaindex_llm(lab.endpoint("mock-claims-reader")), []
     for name, data in LETTERS.items():
         fields = vars(await extract_claim(data, clerk, read_date))
@@ -426,11 +481,11 @@ async def morning_post():
     return table(rows)
 
 
-lab.demo(["read_date", "extract_claim"], morning_post)
+lab.demo(["read_date", "extract_claim"], read_the_letters)
 
 # %% [markdown]
 # The mock finds values only after labels that it knows, such as `Policy no:`. A real model also
-# finds them in running prose, and your checks on its answer stay the same.
+# finds them in ordinary sentences, and your checks on its answer stay the same.
 #
 # ## Success checklist
 
@@ -446,29 +501,34 @@ lab.quiz()
 # %% [markdown]
 # ## Common mistakes
 #
-# - **A path that ends in no event.** The run waits for its time-out. Make failure an event.
-# - **Retries on top of retries.** Left on, the client's own retries multiply the workflow's.
-# - **Leaving out `llm=` or `embed_model=`.** LlamaIndex then falls back to OpenAI's service.
-# - **Required fields for optional facts.** The model must write something, so it does.
+# - **A path that ends without an event.** The run waits until its timeout. Send an event for a
+#   failure too.
+# - **Retrying in two places.** If the client's own retries are on, they multiply the workflow's
+#   retries.
+# - **Leaving out `llm=` or `embed_model=`.** LlamaIndex then uses OpenAI's service.
+# - **Showing every retrieved chunk as a source.** The answer may have used none of them.
+# - **Required fields for optional facts.** The model must write something, so it invents a value.
 #
 # ## Further reading
 #
 # - [LlamaIndex Workflows](https://developers.llamaindex.ai/python/llamaagents/workflows/): the
-#   makers' introduction, and why they chose events over edges.
+#   official introduction, which explains why workflows use events instead of a graph's edges.
 # - [Enabling Large Language Models to Generate Text with
 #   Citations](https://arxiv.org/abs/2305.14627): how to measure whether a citation supports its
 #   sentence.
 
 # %% [markdown] tags=["teaching"]
-# **Demonstrate.** Run `WordCount` on no notes and let the room say which step is waiting. Then show
-# the table of tutorial claims before anyone has read the letters, and ask which rows are wrong.
+# **Demonstrate.** Run `WordCount` on no notes, and ask the class which step is waiting. Change
+# `chunk_size`, and compare what is retrieved. Then show the table of tutorial claims before anyone
+# has read the letters, and ask which rows are wrong.
 #
 # **Ask.** Where are the edges of this workflow, compared with lab 05's graph? What does a wrong
-# date cost, and what does a missing one? Who works through the gaps?
+# date cost, and what does a missing one cost? Who follows up the missing values?
 #
-# **Usual wrong answers.** The failed note returns `None`, so `gather` starves. `Note` is missing
-# from the retrying step's return annotation. Summaries come back in order of arrival. All three
-# hits are listed as sources. `read_date` returns the first reading. `loss_date` is typed `date`.
-# The prompt never asks for citations. The fields are plain `str`.
+# **Usual wrong answers.** The step returns `None` for a failed note, so `gather` never finishes.
+# `Note` is missing from the retrying step's return annotation. Summaries are returned in the order
+# that they arrive. All three retrieved chunks are listed as sources. The prompt never asks for
+# citations. `read_date` returns the first reading. `loss_date` has the type `date`. The fields are
+# plain `str`.
 #
-# **If late.** Give out exercise 3's solution, and skip the bad afternoon.
+# **If late.** Give out the solution of exercise 3, and skip the run with failures.

@@ -2,15 +2,18 @@
 
 import json
 import re
+from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from agentlab.core import Request
+from agentlab.core import ModelError, Request
 from agentlab.course.lab18.parts.office import read_amount
-from agentlab.mock import Answer, Role
+from agentlab.mock import Answer, Fault, Role, play
 from agentlab.mock.assistant import assistant
+from agentlab.mock.faults import fault
 from agentlab.mock.limits import decisive, is_refusal, not_followed, refusal, unfollowed
 from agentlab.mock.reading import is_question, summarise
 from agentlab.mock.role import cannot, dice
@@ -39,6 +42,20 @@ def note_taker(request: Request) -> Answer:
     if not is_refusal(answer.text):
         return answer
     return replace(answer, text=f'{answer.text}\nYou wrote: "{summarise(task_of(request), 1)}"')
+
+
+def fails_on(failures: dict[str, int], status: int = 500) -> Fault:
+    """A fault: for each text, this many requests that contain it get an HTTP error."""
+    left = Counter(failures)
+
+    def strike(role: Role, request: Request) -> Answer:
+        for text in left:
+            if text in request.text and left[text] > 0:
+                left[text] -= 1
+                raise ModelError("The request failed (simulated).", status, "simulated_error")
+        return play(role, request)
+
+    return fault("fails_on", strike)
 
 
 def handbook_reader(request: Request) -> str:
@@ -73,8 +90,21 @@ def _quote(question: str, facts: dict[str, str]) -> str:
     return refusal(why, can="quote a passage that has all the words of a question")
 
 
-def claims_reader(request: Request, eager: bool = False) -> Answer | str:
-    """Copy labelled values into a schema. Where null is not allowed (or if eager), fill a gap."""
+def also_cites(number: int, first: bool) -> Fault:
+    """A fault: one more sentence, which cites a passage that the model was never shown."""
+    extra = f"It is waived in winter. [{number}]"
+
+    def strike(role: Role, request: Request) -> Answer:
+        text = play(role, request).text
+        return Answer(f"{extra} {text}" if first else f"{text} {extra}")
+
+    return fault("also_cites", strike)
+
+
+def claims_reader(
+    request: Request, fill: Callable[[str, Request], str] | None = None
+) -> Answer | str:
+    """Copy labelled values into a schema. A gap is null where allowed, unless `fill` is given."""
     schema = request.tools[0].parameters if request.tools else request.response_schema
     fields = (schema or {}).get("properties", {})
     if not fields or not fields.keys() <= LABELS.keys():
@@ -88,8 +118,8 @@ def claims_reader(request: Request, eager: bool = False) -> Answer | str:
         text = _labelled(name, letter)
         if text is None and {"type": "null"} not in kinds:
             text = _lookalike(name, letter) or _made_up(name, request)
-        elif text is None and eager:
-            text = _made_up(name, request)
+        elif text is None and fill:
+            text = fill(name, request)
         form[name] = None if text is None else _as_kind(text, kinds)
     if request.tools:
         return Answer(tool_calls=(call_to(request, request.tools[0].name, form),))
@@ -98,7 +128,12 @@ def claims_reader(request: Request, eager: bool = False) -> Answer | str:
 
 def fills_gaps(role: Role) -> Role:
     """A fault: the claims reader makes values up even where it may answer null."""
-    return lambda request: claims_reader(request, eager=True)
+    return lambda request: claims_reader(request, _made_up)
+
+
+def leaves_blanks(role: Role) -> Role:
+    """A fault: the claims reader gives an empty string where it should give null."""
+    return lambda request: claims_reader(request, lambda *_: "")
 
 
 def _values(name: str, letter: str) -> set[str]:
@@ -120,7 +155,7 @@ def _lookalike(name: str, letter: str) -> str | None:
 def _made_up(name: str, request: Request) -> str:
     rng = dice(request, name)
     return {
-        "claimant": "",
+        "claimant": rng.choice(["Alex Morgan", "Sam Taylor"]),
         "policy_number": f"HP-{rng.randrange(100_000, 1_000_000)}",
         "loss_date": f"2030-06-{rng.randint(13, 28)}",
         "amount": f"£{rng.randrange(500, 5000, 100)}.00",
@@ -130,7 +165,7 @@ def _made_up(name: str, request: Request) -> str:
 def _as_kind(text: str, kinds: list[dict[str, Any]]) -> object:
     if kinds[0].get("type") in ("number", "integer"):
         if (amount := read_amount(text)) is None and {"type": "null"} not in kinds:
-            raise cannot(f"it reads sums in pounds, such as £1,250.00, and not {text[:40]!r}.")
+            raise cannot(f"it reads amounts in pounds, such as £1,250.00, and not {text[:40]!r}.")
         return None if amount is None else float(amount)
     if kinds[0].get("format") == "date":
         for spelling in MONTH_FIRST:

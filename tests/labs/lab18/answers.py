@@ -15,7 +15,9 @@ from agentlab.support.files import decode
 from agentlab.workshop.authoring.samples import right, wrong
 
 
-def summariser(llm, attempts=3, workers=4, ordered=True, stops_when_empty=True):
+def summariser(
+    llm, attempts=3, workers=4, ordered=True, stops_when_empty=True, error=openai.APIError
+):
     class Looping(Workflow):
         @step
         async def split(self, ctx: Context, ev: StartEvent) -> Note | StopEvent | None:
@@ -29,7 +31,7 @@ def summariser(llm, attempts=3, workers=4, ordered=True, stops_when_empty=True):
         @step(num_workers=workers)
         async def ask(self, ev: Note) -> Summary:
             for _ in range(attempts):
-                with suppress(openai.APIError):
+                with suppress(error):
                     reply = await llm.acomplete(f"{ev.text}\n\nShorten this.")
                     return Summary(position=ev.position, text=reply.text)
             return Summary(position=ev.position, text=None)
@@ -67,6 +69,37 @@ def loses_the_order(llm):
 @wrong("build_summariser", fails="ends_with_no_notes")
 def waits_for_nothing(llm):
     return summariser(llm, stops_when_empty=False)
+
+
+@wrong("build_summariser", fails="retries_in_place")
+def retries_only_server_errors(llm):
+    return summariser(llm, error=openai.InternalServerError)
+
+
+def gathering(llm, collect):
+    async def one(text):
+        for _ in range(3):
+            with suppress(openai.APIError):
+                return (await llm.acomplete(f"Summarise: {text}")).text
+        return None
+
+    class Gathering(Workflow):
+        @step
+        async def only(self, ev: StartEvent) -> StopEvent:
+            return StopEvent(result=collect(ev.notes, await asyncio.gather(*map(one, ev.notes))))
+
+    return Gathering()
+
+
+@wrong("build_summariser", fails="summarises_each")
+def merges_equal_notes(llm):
+    return gathering(llm, lambda notes, texts: list(dict(zip(notes, texts, strict=True)).values()))
+
+
+@wrong("build_summariser", fails="summarises_each")
+def keeps_results_between_runs(llm):
+    done = {}
+    return gathering(llm, lambda notes, texts: done.update(enumerate(texts)) or [*done.values()])
 
 
 @wrong("build_summariser", fails="summarises_each", hard_coded=True)
@@ -114,6 +147,20 @@ def takes_zero_for_the_last(question, index, llm):
     return reply, [sources[n - 1] for n in numbers]
 
 
+@wrong("ask_handbook", fails="refuses_false_citation")
+def checks_only_the_last_citation(question, index, llm):
+    reply, numbers, sources = cite(question, index, llm)
+    if not numbers or not 1 <= numbers[-1] <= 3:
+        return NOT_FOUND, []
+    return reply, [sources[n - 1] for n in numbers]
+
+
+@wrong("ask_handbook", fails="names_cited_sources")
+def refuses_the_third_passage(question, index, llm):
+    reply, sources = without_await(question, index, llm)
+    return (NOT_FOUND, []) if "[3]" in reply else (reply, sources)
+
+
 @wrong("ask_handbook", fails="admits_ignorance", hard_coded=True)
 def always_the_same_page(question, index, llm):
     return cite(question, index, llm)[0], ["handbook p. 4"]
@@ -144,6 +191,23 @@ def no_slashes(text):
     return first_fit(text)
 
 
+@wrong("read_date", fails="never_guesses")
+def takes_twelve_for_a_day(text):
+    return day_first(text) if text.startswith("12/") else compares_two_readings(text)
+
+
+@wrong("read_date", fails="never_guesses")
+def takes_the_first_of_two_dates(text):
+    found = re.search(r"\d{4}-\d\d-\d\d", text)
+    return compares_two_readings(found[0] if found else text)
+
+
+@wrong("read_date", fails="reads_clear_slashes")
+def strips_only_named_months(text):
+    is_slashed = re.fullmatch(r"\d+/\d+/\d+", text)
+    return compares_two_readings(text) if is_slashed else first_fit(text)
+
+
 @wrong("read_date", fails="reads_spellings", hard_coded=True)
 def always_the_example(text):
     return date(2031, 3, 14)
@@ -166,6 +230,24 @@ async def in_a_thread(data, llm, read_date):
 @wrong("extract_claim", fails="drops_inventions")
 def trusts_the_model(data, llm, read_date):
     return extract(decode(data, "it"), llm, read_date, keep=lambda value, text: value)
+
+
+@wrong("extract_claim", fails="drops_inventions")
+def trusts_the_name(data, llm, read_date):
+    def keep(value, text):
+        return value and (value in text or not re.search(r"\d", value))
+
+    return extract(decode(data, "it"), llm, read_date, keep)
+
+
+@wrong("extract_claim", fails="drops_inventions")
+def keeps_empty_strings(data, llm, read_date):
+    return extract(decode(data, "it"), llm, read_date, keep=lambda value, text: value in text)
+
+
+@wrong("extract_claim", fails="reads_whole_letter")
+def ignores_the_given_read_date(data, llm, read_date):
+    return extract(decode(data, "it"), llm, compares_two_readings)
 
 
 @wrong("extract_claim", fails="leaves_gaps")

@@ -1,4 +1,4 @@
-"""Lab 18's solution reads a letter rightly or marks a gap, however the letter was written."""
+"""Lab 18's solution reads a letter correctly or marks a gap, however the letter was written."""
 
 import asyncio
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""The LlamaIndex objects that lab 18 hands to the learner. Importing this loads LlamaIndex."""
+"""The LlamaIndex objects that lab 18 gives the learner. Importing this loads LlamaIndex."""
 
 from collections.abc import Mapping
 

@@ -8,9 +8,20 @@ from decimal import Decimal
 
 NOT_FOUND = "The handbook does not say."
 PEOPLE = ("Zoë Brandt", "René Okafor", "Inês Duarte", "Björn Malik", "Chloé Tanaka")
-MISHAPS = ("burst pipe", "stolen bicycle", "cracked window", "fallen tree", "kitchen fire")
+INCIDENTS = ("burst pipe", "stolen bicycle", "cracked window", "fallen tree", "kitchen fire")
 PERILS = ("flood", "theft", "storm", "subsidence")
 MONEY = re.compile(r"(?:£|GBP)? ?((?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d\d)?)")
+HANDBOOK_PAGES = {
+    "p. 4": (
+        "The flood excess is £350. Water from a river or the sea counts as a flood. "
+        "The storm excess is £200. Fences and gates are not covered against wind."
+    ),
+    "p. 5": (
+        "The theft excess is £125. A stolen item must be reported to the police. "
+        "Jewellery worth over £1500 needs a valuation by an expert."
+    ),
+    "p. 9": "A complaint gets a written reply within 10 days.",
+}
 
 
 @dataclass(frozen=True)
@@ -30,13 +41,13 @@ def read_amount(text: str) -> Decimal | None:
 
 
 def call_notes(count: int, seed: float = 0) -> list[str]:
-    """Up to five notes of telephone calls, each about a different mishap."""
+    """Up to five notes of telephone calls, each about a different incident."""
     rng = random.Random(seed)
     return [
-        f"{person} rang about a {mishap}. The line was bad. "
-        f"An assessor will see the {mishap} for {person} within {rng.randint(2, 30)} days."
-        for person, mishap in zip(
-            rng.sample(PEOPLE, count), rng.sample(MISHAPS, count), strict=True
+        f"{person} rang about a {incident}. The line was bad. "
+        f"An assessor will see the {incident} for {person} within {rng.randint(2, 30)} days."
+        for person, incident in zip(
+            rng.sample(PEOPLE, count), rng.sample(INCIDENTS, count), strict=True
         )
     ]
 
@@ -69,7 +80,7 @@ LETTERS = {
     "which_month.txt": letter(
         Insured="Inês Duarte", Policy="HP-55930", Date_of_loss="03/04/2031", Total="£480.50"
     ).encode(),
-    "old_windows.txt": letter(
+    "no_policy.txt": letter(
         NAME="Björn Malik", POLICY_NO="to follow", LOSS_DATE="25/01/2031", SUM_CLAIMED="£2,900"
-    ).encode("cp1252"),
+    ).encode(),
 }
