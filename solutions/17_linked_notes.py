@@ -1,10 +1,10 @@
 # %% [markdown]
-# You will build a notebook for a theatre's stage manager, in which each new note tags itself and
-# links to older ones. Then you will measure whether the links were worth it.
+# You will build a memory for the stage manager of a theatre. Each new note gets tags, and links to
+# similar older notes. Then you will measure whether the links improve retrieval.
 #
 # By the end you can:
 #
-# - answer a question whose answer shares no word with it, by following links;
+# - follow links to find a note that has no word in common with the question;
 # - choose a similarity threshold from evidence;
 # - compare memories by what they find and by what they cost.
 
@@ -20,8 +20,8 @@ model, embedder = lab.model("mock-note-keeper"), WordEmbedder()
 print(*JOTTINGS, sep="\n")
 
 # %% [markdown]
-# Opening night is close, and someone asks: *which masks are safe for the ghost?* Find the answer in
-# those notes yourself, and count how many you needed.
+# The first performance is soon, and someone asks: *which masks are safe for the ghost?* Find the
+# answer in those notes yourself, and count how many notes you needed.
 #
 # Here is a search by embedding, as in lab 15. `embed` returns a NumPy array with one row for each
 # text, so one `@` scores every note, and `argsort` gives their positions from lowest to highest.
@@ -37,9 +37,10 @@ def plain_search(query, limit=3):
 plain_search("Which masks are safe for the ghost?")
 
 # %% [markdown]
-# It finds who plays the ghost, and then noise. The note about latex is not like the *question*. It
-# is like the *first hit*. A-MEM, a memory for agents modelled on a box of index cards, records that
-# likeness when a note is written, so that a search can use it later.
+# It finds who plays the ghost, and then two unrelated notes. The note about latex is not similar to
+# the *question*. It is similar to the *first hit*, so this is a *multi-hop* question. A-MEM is a
+# memory system for agents that links similar notes when they are written, so that a search can
+# follow the links later.
 #
 # ## 1 · A note is more than its text
 
@@ -47,9 +48,9 @@ plain_search("Which masks are safe for the ghost?")
 Note(id=1, text="Ines Okafor plays the ghost.", tags=["cast"])
 
 # %% [markdown]
-# `links` will hold the ids of other notes, and `context` what later notes have to add. (We leave
-# `author` and `when` empty.) A model writes the tags, so nobody has to file anything by hand. Its
-# reply needs tidying, as any model's does.
+# `links` will hold the ids of other notes, and `context` will hold information from later notes.
+# (This lab leaves `author` and `when` empty.) A model writes the tags, so nobody has to classify
+# notes by hand. Your code must clean up the model's reply.
 
 # %%
 model.ask(JOTTINGS[0], system="Give tags for this note, separated by commas.")
@@ -65,11 +66,12 @@ from agentlab.memory import Note
 
 
 def make_note(text: str, notes: list[Note], model: Model) -> Note:
-    """Return a new Note for `text`, with no links. Leave the list `notes` as it is.
+    """Return a new Note for `text`, with no links. Do not change the list `notes`.
 
     Its id is one above the highest id in `notes`, or 1 if there are none. Ids may have gaps.
-    For its tags, call `model.ask(text, system=...)` once, asking for "tags" separated by "commas".
-    Strip each tag and put it in lower case. Drop blanks and repeats, then keep the first three.
+    Its tags come from one `model.ask(text, system=...)` call, whose instruction asks for "tags"
+    separated by "commas". They are the first three different tags in the reply, in lower case,
+    with no spaces around them. A blank tag does not count.
     """
     reply = model.ask(text, system="Give tags for this note, separated by commas.")
     tags = [tag.strip().lower() for tag in reply.split(",") if tag.strip()]
@@ -81,12 +83,12 @@ def make_note(text: str, notes: list[Note], model: Model) -> Note:
 lab.check("make_note", make_note)
 
 # %% [markdown] tags=["explain:make_note"]
-# Links refer to ids, so two notes must never share one. `len(notes) + 1` breaks that as soon as a
-# note is deleted from the middle. Lower case comes before dropping repeats, or "Props" and "props"
-# would take two of the three places.
+# Links refer to ids, so two notes must never have the same id. `len(notes) + 1` can repeat an id
+# after a note is deleted. The tags are converted to lower case before duplicates are removed.
+# Otherwise "Props" and "props" would take two of the three places.
 
 # %% [markdown]
-# A tag can name what the text does not. None of these notes has the word "transport".
+# A tag can be a word that is not in the text. None of these notes has the word "transport".
 
 
 # %%
@@ -99,12 +101,13 @@ def by_tag():
 lab.demo("make_note", by_tag)
 
 # %% [markdown]
-# ## 2 · Link on arrival
+# ## 2 · Link each new note
 #
-# In the paper, a model looks at the nearest old notes and chooses which to link. We use a common
-# simplification, which costs no call: link when the similarity is above 0.7.
+# In the A-MEM paper, a model looks at the most similar old notes and chooses which to link. This
+# lab uses a common simplification that needs no model call: link two notes when their similarity is
+# above a *threshold* of 0.7.
 #
-# ### Exercise 2: link a new note to the notes like it
+# ### Exercise 2: link a new note to similar notes
 #
 # *8 minutes · medium*
 
@@ -113,12 +116,12 @@ from agentlab.memory import Embedder, Note
 
 
 def link(new: Note, notes: list[Note], embedder: Embedder, threshold: float = 0.7) -> None:
-    """Link `new` to each of the older `notes` whose similarity to it is above `threshold`.
+    """Link `new` to the three older `notes` that are most similar to it, best first.
 
-    `embedder.embed(texts)` gives a vector for each text in a list; `a @ b` is their similarity.
-    Embed each note's `.text`. Make at most three links, to the most similar notes, best first.
-    A link goes both ways: append each note's id to the other's `.links`.
-    `notes` may be empty. Do not reorder it, or add `new` to it.
+    Only a note whose similarity is above `threshold` is linked, so there may be fewer links.
+    `embedder.embed(texts)` gives a vector for each text in a list, and the similarity of two notes
+    is `a @ b` for the vectors of their `.text`. A link goes both ways: each note's id is added to
+    the end of the other's `.links`. `notes` may be empty. Do not reorder it, or add `new` to it.
     """
     vector, *others = embedder.embed([new.text, *(note.text for note in notes)])
     scores = {note.id: vector @ other for note, other in zip(notes, others, strict=True)}
@@ -132,9 +135,10 @@ def link(new: Note, notes: list[Note], embedder: Embedder, threshold: float = 0.
 lab.check("link", link)
 
 # %% [markdown] tags=["explain:link"]
-# The link back matters most: a question usually hits the old note, and the news is in the new one.
-# The cap keeps one vague note from joining everything to everything. This version embeds every old
-# note again each time; a real store keeps each vector beside its note.
+# The link from the old note is the more important one, because a search often finds the old note
+# while the latest information is in the new one. The limit of three stops one vague note from
+# connecting everything. This version embeds every old note again each time. A real store saves each
+# vector with its note.
 
 # %% [markdown]
 # Write all eighteen notes, one at a time. **Predict:** how many links does 0.7 give?
@@ -153,9 +157,10 @@ def notebook(threshold):
 lab.demo(["make_note", "link"], lambda: draw_links(notebook(0.7)))
 
 # %% [markdown]
-# One, between two notes that are almost the same sentence. That link has a use of its own, because
-# the old note is now *wrong*. A-MEM lets a new note revise its neighbours, which it calls *memory
-# evolution*. Here the model rewrites the old note's context, and its text stays as evidence.
+# There is only one link, between two notes that are almost the same sentence. That link is still
+# useful, because the old note is now *wrong*. A-MEM lets a new note update the notes that it links
+# to, which it calls *memory evolution*. Here the model rewrites the old note's context. The note's
+# text is kept as evidence.
 
 
 # %%
@@ -171,12 +176,13 @@ def evolve():
 lab.demo(["make_note", "link"], evolve)
 
 # %% [markdown]
-# ## 3 · Whose 0.7?
+# ## 3 · Choose the threshold
 #
-# But the ghost is still not linked to the latex. A similarity is not a probability: each embedding
-# model has its own scale, and a threshold copied from someone else's means nothing on yours. Look
-# at pairs whose answer is known. These come from another production, so that we do not tune on the
-# notes that we will test on.
+# The note about the ghost is still not linked to the note about latex. A similarity is not a
+# probability. Each embedding model has its own scale, so a threshold for one model does not work
+# for another. To *calibrate* the threshold, look at pairs that are labelled as related or
+# unrelated. These pairs come from a different play, so that you do not tune on the notes that you
+# will test on.
 
 # %%
 rows = []
@@ -186,7 +192,7 @@ for first, second, related in EXAMPLE_PAIRS:
 table(rows)
 
 # %% [markdown]
-# No related pair reaches 0.7. Where would you draw the line?
+# No related pair reaches 0.7. Which threshold would you choose?
 #
 # ### Exercise 3: calibrate the threshold
 #
@@ -199,11 +205,12 @@ from agentlab.memory import Embedder
 
 
 def calibrate(pairs: list[tuple[str, str, bool]], embedder: Embedder) -> float:
-    """Return the threshold that judges the most pairs rightly. A pair is (text, text, related).
+    """Return the threshold that classifies the most pairs correctly.
 
-    A threshold judges a pair to be related if the similarity of its texts is above it.
-    The candidates are the points midway between neighbours in the sorted, distinct similarities.
-    Of equally good candidates, return the lowest. There are at least two distinct similarities.
+    A pair is (text, text, related). It is classified as related if the similarity of its texts is
+    above the threshold. The result must be exactly halfway between two neighbouring similarities
+    that differ. There are at least two different similarities. If several such thresholds are
+    equally good, return the lowest.
     """
     scored = []
     for first, second, related in pairs:
@@ -218,9 +225,10 @@ def calibrate(pairs: list[tuple[str, str, bool]], embedder: Embedder) -> float:
 lab.check("calibrate", calibrate)
 
 # %% [markdown] tags=["explain:calibrate"]
-# Every threshold between two neighbouring similarities judges these pairs alike, so one candidate a
-# gap is enough, and the middle leaves the most margin for new pairs. Counting copes with groups
-# that overlap, as real ones do. Eight pairs show the method; for real use, label a few hundred.
+# All thresholds between two neighbouring similarities classify these pairs in the same way, so one
+# candidate for each gap is enough. The midpoint leaves the largest margin for new pairs. Counting
+# the correct pairs also works when the two groups overlap, as they do in real data. Eight pairs are
+# enough to show the method. For real use, label a few hundred.
 
 
 # %%
@@ -233,7 +241,8 @@ def calibrated():
 lab.demo(["make_note", "link", "calibrate"], calibrated)
 
 # %% [markdown]
-# Now there is a graph. Trace the path from the scenery, note 6, to the reason that it is late.
+# Now the notes form a graph. Follow the links from note 6, about the scenery, to the reason why the
+# scenery is late.
 #
 # ## 4 · Follow the links
 #
@@ -250,7 +259,7 @@ def retrieve(query: str, notes: list[Note], embedder: Embedder, limit: int) -> l
 
     First comes the note whose `.text` is most similar to the query. Then come the notes that it
     links to, in the order of its `.links`; then the notes that those link to, and so on.
-    Skip a link to an id that is not in `notes`. Add nothing that links do not reach.
+    A link to an id that is not in `notes` is ignored. No other notes are returned.
     """
     if not notes:
         return []
@@ -267,16 +276,16 @@ def retrieve(query: str, notes: list[Note], embedder: Embedder, limit: int) -> l
 lab.check("retrieve", retrieve)
 
 # %% [markdown] tags=["explain:retrieve"]
-# This is a breadth-first walk: `found` is both the result and the list of notes still to visit.
-# Near notes come before far ones, so the limit cuts the least promising. Every link has a link
-# back, so without the `not in found` test the walk would never end.
+# This is a *breadth-first search*. `found` is both the result and the list of notes that are still
+# to be visited. Near notes come before distant ones, so the limit removes the least promising.
+# Links go both ways, so without the `not in found` test the search would never end.
 
 # %% [markdown]
-# ## What did it buy?
+# ## Do the links help?
 #
-# Each of six questions lists the notes that it takes to answer it. *Recall* is the share of those
-# that a memory sends to the model. (It is a score, and not lab 15's recall tier.) Sending more
-# always helps recall, so count the tokens too.
+# Each of six questions lists the notes that are needed to answer it. *Recall* is the fraction of
+# those notes that a memory sends to the model. (This is a score, and is unrelated to lab 15's
+# recall memory.) Sending more notes never lowers recall, so count the tokens too.
 
 
 # %%
@@ -291,7 +300,7 @@ def measure(name, fetch):
 
 
 # %% [markdown]
-# **Predict** the order of the four, by recall and by tokens.
+# **Predict** how the four memories below rank, by recall and by tokens.
 
 
 # %%
@@ -311,13 +320,14 @@ def compare():
 lab.demo(["make_note", "link", "calibrate", "retrieve"], compare)
 
 # %% [markdown]
-# Links match the full history at a fraction of its tokens. Be suspicious: these notes were written
-# to show links at their best.
+# Linked notes have the same recall as the full history, with far fewer tokens. But be careful with
+# this result, because these notes were written to make links look good.
 #
-# So here is the same comparison on data that was not. LoCoMo is a public set of very long
-# conversations, with the turns that answer each question marked. These figures are for one of 663
-# turns and 152 questions, with each turn a note in `agentlab.memory.LinkedNotes`, embedded by
-# MiniLM. The search was tuned on another conversation. (`benchmarks/locomo.py` makes the table.)
+# Here is the same comparison on independent data. LoCoMo is a public data set of very long
+# conversations, in which the turns that answer each question are marked. These figures are for one
+# conversation, with 663 turns and 152 questions. Each turn is a note in
+# `agentlab.memory.LinkedNotes`, embedded by MiniLM. The search was tuned on another conversation.
+# (`benchmarks/locomo.py` makes the table.)
 #
 # | Memory | Recall | Tokens |
 # |---|---|---|
@@ -327,11 +337,11 @@ lab.demo(["make_note", "link", "calibrate", "retrieve"], compare)
 # | The same, with links above 0.7 | 0.75 | 503 |
 # | The same, with links to the turn before and the turn after | 0.82 | 498 |
 #
-# **Similarity links did not help.** With ten places to fill, a linked note takes the place of
-# another hit, and a turn that resembles a hit is often more small talk on the same subject. What
-# helped was a humbler link, to the neighbouring turns: in a conversation, an answer follows its
-# question. This tests our threshold rule, not the paper's links, which a model chooses. The lesson
-# is to measure on your own data before you pay for a graph.
+# **Similarity links did not help.** Only ten notes are sent, so each linked note replaces another
+# hit, and a turn that is similar to a hit is often just more chat on the same subject. A simpler
+# kind of link did help: the link to the previous and next turns, because in a conversation an
+# answer follows its question. This experiment tests the threshold rule, not the paper's method, in
+# which a model chooses the links. Measure on your own data before you decide to build a graph.
 #
 # ## Success checklist
 
@@ -347,10 +357,10 @@ lab.quiz()
 # %% [markdown]
 # ## Common mistakes
 #
-# - **Copying a threshold.** It belongs to one embedding model and one kind of text.
-# - **Linking one way.** The old note never learns that it is out of date.
-# - **Following links without a limit.** In a well-linked graph, that is the full history again.
-# - **Tuning and testing on the same data.** The figure will flatter you.
+# - **Copying a threshold.** It is only valid for one embedding model and one kind of text.
+# - **Linking one way.** A search that finds the old note then misses the newer information.
+# - **Following links without a limit.** In a graph with many links, that sends the full history.
+# - **Tuning and testing on the same data.** The score will be higher than on new data.
 #
 # ## Further reading
 #
@@ -360,14 +370,15 @@ lab.quiz()
 #   Agents](https://arxiv.org/abs/2402.17753): LoCoMo, by Maharana and others.
 
 # %% [markdown] tags=["teaching"]
-# **Demonstrate.** Let the room answer the ghost question from the printed notes, and ask how they
+# **Demonstrate.** Let the class answer the ghost question from the printed notes, and ask how they
 # did it. Then draw the graph at 0.7, at the calibrated threshold, and at 0.1.
 #
 # **Ask.** Which is worse here, a missing link or a false one? What happens to `retrieve` when its
-# first hit is wrong? Why do links win on the theatre and lose on LoCoMo?
+# first hit is wrong? Why do links help with the theatre notes, but not with LoCoMo?
 #
 # **Usual wrong answers.** The id is `len(notes) + 1`. The first three notes above the threshold are
-# linked, not the best three. An id is used as a position in the list. The walk goes depth first, or
-# stops after one step.
+# linked, not the best three. An id is used as a position in the list. The search goes depth first,
+# or stops after one step.
 #
-# **If late.** Read the threshold off the table together, and give out the solution of exercise 3.
+# **If late.** Choose the threshold from the table together, and give out the solution of exercise
+# 3.

@@ -1,7 +1,7 @@
 """Lab 17's checks."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from agentlab.checking import Case, Exercise
@@ -14,12 +14,13 @@ if TYPE_CHECKING:
     from agentlab.memory import Note
 
 SUBJECT = "The subject."
+OLD_LINKS = (7, 5, 6)
 
 
-class Placed:
-    """An embedder that puts each text at a chosen similarity to SUBJECT."""
+class FixedEmbedder:
+    """An embedder that gives each text a chosen similarity to SUBJECT."""
 
-    name = "placed"
+    name = "fixed"
 
     def __init__(self, case: Case, similarities: Sequence[float]) -> None:
         self.case, self.similarities = case, similarities
@@ -64,23 +65,25 @@ def made_note(answer: Any, case: Case, count: int, reply: str) -> tuple[Any, lis
     case.given(f"{text!r}, notes with ids {[n.id for n in notes]}, and the reply {reply!r}")
     note = case.call(answer, text, notes, mock.model("mock-tagger"))
     case.expect_type(note, Note)
-    case.expect((note.text, note.links), (text, []), "The note's text and links:")
+    case.expect(
+        (note.text, note.links), (text, []), "The note should have the given text, and no links."
+    )
     case.expect_unchanged()
     return note, notes, mock
 
 
-@make.criterion
-def gives_new_id(answer: Any, case: Case) -> None:
+@make.criterion(count=[4, 0, 7])
+def gives_new_id(answer: Any, case: Case, count: int) -> None:
     """Keeps the text, and gives an id one above the highest."""
-    note, notes, _ = made_note(answer, case, [4, 0, 7][case.number], "props")
-    case.expect(note.id, max([0, *(old.id for old in notes)]) + 1, "The id is off.")
+    note, notes, _ = made_note(answer, case, count, "props")
+    case.expect(note.id, max([0, *(old.id for old in notes)]) + 1, "The note has the wrong id.")
 
 
 @make.criterion
 def asks_for_tags(answer: Any, case: Case) -> None:
     """Asks the model once, for this note's tags, separated by commas."""
     note, _, mock = made_note(answer, case, 1, "props")
-    case.expect(len(mock.calls), 1, "The number of model calls is off.")
+    case.expect(len(mock.calls), 1, "It should call the model exactly once.")
     said = {message.role: message.content for message in mock.calls[0].request.messages}
     case.expect(said.get("user"), note.text, "The prompt should be the note's text alone.")
     case.require(
@@ -89,16 +92,18 @@ def asks_for_tags(answer: Any, case: Case) -> None:
     )
 
 
-@make.criterion
-def tidies_tags(answer: Any, case: Case) -> None:
+@make.criterion(
+    reply=[
+        "Props,FRONT of house ,  cast, set",
+        "set, Set, cast, set, props",
+        " , set,, cast,\n",
+        "",
+    ],
+    tags=[["props", "front of house", "cast"], ["set", "cast", "props"], ["set", "cast"], []],
+)
+def tidies_tags(answer: Any, case: Case, reply: str, tags: list[str]) -> None:
     """Keeps the first three distinct tags, in lower case, with no blanks."""
-    a, b, c, d = case.rng.sample(["props", "sound", "front of house", "cast", "money", "set"], 4)
-    reply, tags = [
-        (f"{a.title()},{b.upper()} ,  {c}, {d}", [a, b, c]),
-        (f"{a}, {a.title()}, {b}, {a}, {c}", [a, b, c]),
-        (f" , {a},, {b},\n", [a, b]),
-    ][case.number]
-    case.expect(made_note(answer, case, 1, reply)[0].tags, tags, "The tags differ.")
+    case.expect(made_note(answer, case, 1, reply)[0].tags, tags, "The note has the wrong tags.")
 
 
 linking = Exercise("link")
@@ -107,98 +112,110 @@ linking = Exercise("link")
 def linked(
     answer: Any, case: Case, similarities: list[float], expected: list[float], **options: float
 ) -> tuple["Note", list["Note"]]:
-    embedder = Placed(case, case.rng.sample(similarities, len(similarities)))
+    embedder = FixedEmbedder(case, case.rng.sample(similarities, len(similarities)))
     new, *notes = some_notes(case, [SUBJECT, *embedder.texts])
     for note in notes:
-        note.links.append(5)
-    id_at = {s: note.id for s, note in zip(embedder.similarities, notes, strict=True)}
+        note.links += OLD_LINKS
     by_id = {note.id: s for s, note in zip(embedder.similarities, notes, strict=True)}
     threshold = options.get("threshold", "left at its default")
     case.given(f"threshold {threshold}; similarity to the new note {new.id}, by id: {by_id}")
     case.call(answer, new, notes, embedder, **options)
     case.expect_unchanged()
-    case.expect(new.links, [id_at[s] for s in expected], "The new note's links differ.")
+    found = [by_id.get(link) if isinstance(link, Hashable) else None for link in new.links]
+    if found != expected or len(set(new.links)) != len(
+        expected
+    ):  # tied notes may come in any order
+        best = sorted(by_id, key=by_id.__getitem__, reverse=True)[: len(expected)]
+        case.fail("The new note has the wrong links.", repr(best), repr(new.links))
     return new, notes
 
 
-@linking.criterion
-def links_the_similar(answer: Any, case: Case) -> None:
+@linking.criterion(
+    scores=[[0.2, 0.69, 0.704], [0.1, 0.35, 0.45], [0.0, 0.3], [-0.9, 1.0], [0.8, 0.85]],
+    options=[{}, {"threshold": 0.4}, {"threshold": 0.0}, {}, {"threshold": 0.9}],
+    above=[[0.704], [0.45], [0.3], [1.0], []],
+)
+def links_the_similar(
+    answer: Any, case: Case, scores: list[float], options: dict[str, float], above: list[float]
+) -> None:
     """Links the notes above the threshold, which is 0.7 unless another is given."""
-    if case.number == 1:
-        linked(answer, case, [0.1, 0.35, 0.45], [0.45], threshold=0.4)
-    elif case.number == 2:
-        linked(answer, case, [0.0, 0.3], [0.3], threshold=0.0)  # equal to it is not above it
-    else:
-        above = [round(case.rng.uniform(0.71, 0.95), 2)]
-        linked(answer, case, [0.2, 0.69, *above], above)
+    linked(answer, case, scores, above, **options)
 
 
-@linking.criterion
-def links_both_ways(answer: Any, case: Case) -> None:
+@linking.criterion(above=[[0.9, 0.8], [0.95, 0.9, 0.85, 0.8, 0.75]])
+def links_both_ways(answer: Any, case: Case, above: list[float]) -> None:
     """Adds the link to the old note too, and keeps the links that it had."""
-    new, notes = linked(answer, case, [0.3, 0.8, 0.9], [0.9, 0.8])
-    expected = {note.id: [5, new.id] if note.id in new.links else [5] for note in notes}
-    case.given(f"{case.description}. Each old note's links were [5]")
-    case.expect({note.id: note.links for note in notes}, expected, "The old notes' links differ.")
+    new, notes = linked(answer, case, [0.3, *above], above[:3])
+    expected = {note.id: [*OLD_LINKS, *[new.id] * (note.id in new.links)] for note in notes}
+    case.given(f"{case.description}. Each old note's links were {list(OLD_LINKS)}")
+    case.expect({note.id: note.links for note in notes}, expected, "An old note has wrong links.")
 
 
-@linking.criterion
-def takes_best_three(answer: Any, case: Case) -> None:
-    """Makes at most three links, best first, and none in an empty notebook."""
-    scores = [] if case.number == 1 else [n / 100 for n in case.rng.sample(range(72, 99), 8)]
+@linking.criterion(count=[8, 0, 8])
+def takes_best_three(answer: Any, case: Case, count: int) -> None:
+    """Makes at most three links, best first, and none when there are no notes."""
+    scores = [n / 100 for n in case.rng.sample(range(72, 99), count)]
     linked(answer, case, scores, sorted(scores, reverse=True)[:3])
 
 
-@linking.criterion
-def bears_ties(answer: Any, case: Case) -> None:
-    """Copes with two notes that are equally similar to the new one."""
-    tied = case.rng.randint(0, 60) / 100
-    linked(answer, case, [tied, tied, 0.8], [0.8])
+@linking.criterion(tied=[0.5, 0.75], above=[[0.8], [0.8, 0.75, 0.75]])
+def bears_ties(answer: Any, case: Case, tied: float, above: list[float]) -> None:
+    """Handles two notes that are equally similar to the new one."""
+    linked(answer, case, [tied, tied, 0.8], above)
 
 
 calibration = Exercise("calibrate")
 
 
-def expect_threshold(answer: Any, case: Case, labels: str, below: int, tie: bool = False) -> None:
-    """`labels` runs from least to most similar, and the best cut has `below` pairs under it."""
+def expect_threshold(answer: Any, case: Case, labels: str) -> None:
+    """`labels` says which pairs are related, from least to most similar. "|" is the best cut.
+
+    Pairs with no space between their letters have the same similarity.
+    """
+    groups, below = labels.replace("|", "").split(), labels.split().index("|")
     start = case.rng.randint(5, 55)
-    scores = [n / 100 for n in sorted(case.rng.sample(range(start, start + 40), len(labels)))]
-    if tie:
-        scores[below - 2] = scores[below - 1]
-    embedder, related = Placed(case, scores), [label == "y" for label in labels]
-    pairs = [(SUBJECT, text, yes) for text, yes in zip(embedder.texts, related, strict=True)]
-    case.given(f"(similarity, related), here sorted: {list(zip(scores, related, strict=True))}")
+    values = [n / 100 for n in sorted(case.rng.sample(range(start, start + 40), len(groups)))]
+    scored = [(s, label == "y") for s, group in zip(values, groups, strict=True) for label in group]
+    embedder = FixedEmbedder(case, [similarity for similarity, _ in scored])
+    pairs = [(SUBJECT, text, yes) for text, (_, yes) in zip(embedder.texts, scored, strict=True)]
+    case.given(f"(similarity, related) of each pair, sorted here: {scored}")
     result = case.call(answer, case.rng.sample(pairs, len(pairs)), embedder)
     case.expect_type(result.item() if type(result).__module__ == "numpy" else result, float)
-    expected = (scores[below - 1] + scores[below]) / 2
-    case.expect(round(float(result), 4), round(expected, 4), "The threshold differs.")
+    expected = (values[below - 1] + values[below]) / 2
+    case.expect(round(float(result), 4), round(expected, 4), "This is not the best threshold.")
 
 
-@calibration.criterion
-def splits_the_gap(answer: Any, case: Case) -> None:
+@calibration.criterion(labels=["n | y", "n n n | y y", "n n | y y y y"])
+def splits_the_gap(answer: Any, case: Case, labels: str) -> None:
     """Picks the middle of the gap between unrelated and related pairs."""
-    below = case.rng.randint(1, 4)
-    expect_threshold(answer, case, "n" * below + "y" * case.rng.randint(1, 4), below)
+    expect_threshold(answer, case, labels)
 
 
-@calibration.criterion
-def bears_overlap(answer: Any, case: Case) -> None:
+@calibration.criterion(
+    labels=[
+        "n y n n n | y y y",
+        "n n | y y y n y",
+        "y n n n | y y y n",
+        "n n n n n n y n n | n",
+        "y | y y",
+        "y | n",
+    ]
+)
+def bears_overlap(answer: Any, case: Case, labels: str) -> None:
     """Makes the fewest mistakes when no threshold is perfect."""
-    expect_threshold(answer, case, *[("nynnnyyy", 5), ("nnyyyny", 2), ("ynnnyyyn", 4)][case.number])
+    expect_threshold(answer, case, labels)
 
 
-@calibration.criterion
-def breaks_ties_low(answer: Any, case: Case) -> None:
+@calibration.criterion(labels=["n | y n y y", "n n n | y n y n y"])
+def breaks_ties_low(answer: Any, case: Case, labels: str) -> None:
     """Takes the lowest of equally good thresholds."""
-    below = case.rng.randint(1, 3)
-    expect_threshold(answer, case, "n" * below + "ynyy", below)
+    expect_threshold(answer, case, labels)
 
 
-@calibration.criterion
-def counts_values_once(answer: Any, case: Case) -> None:
-    """Finds no candidate between two equal similarities."""
-    below = case.rng.randint(2, 4)
-    expect_threshold(answer, case, "n" * below + "yy", below, tie=True)
+@calibration.criterion(labels=["nn | y y", "n n nn | y y", "n y nn | y", "n | ny y"])
+def counts_values_once(answer: Any, case: Case, labels: str) -> None:
+    """Counts every pair, but puts no threshold between two equal similarities."""
+    expect_threshold(answer, case, labels)
 
 
 retrieval = Exercise("retrieve")
@@ -210,39 +227,48 @@ def expect_walk(
     """`links` and `expected` hold positions. The note at position 0 is nearest to the query."""
     from agentlab.memory import Note
 
-    embedder = Placed(case, [0.6 if n == 0 else 0.05 * n for n in range(len(links))])
+    best = case.pick(0.6, 0.9, -0.1)
+    embedder = FixedEmbedder(
+        case, [best - 0.55 + 0.05 * n if n else best for n in range(len(links))]
+    )
     notes = some_notes(case, embedder.texts)
     for note, targets in zip(notes, links, strict=True):
         note.links = [notes[n].id if n < len(notes) else 404 for n in targets]
     graph = {note.id: list(note.links) for note in notes}
-    nearest = f"note {notes[0].id} is nearest to the query" if notes else "no notes"
+    nearest = f"note {notes[0].id} is nearest to the query, at {best}" if notes else "no notes"
     case.given(f"limit={limit}; {nearest}; links by id: {graph}")
     found = case.call(answer, SUBJECT, case.rng.sample(notes, len(notes)), embedder, limit)
     case.expect_type(found, list)
     for note in found:
         case.expect_type(note, Note, "An item of the result")
-    case.expect([n.id for n in found], [notes[n].id for n in expected], "The ids found differ.")
+    ids = [notes[n].id for n in expected]
+    case.expect([note.id for note in found], ids, "It should return the notes with these ids.")
     case.expect({note.id: note.links for note in notes}, graph, "It changed the notes' links.")
 
 
-@retrieval.criterion
-def starts_at_nearest(answer: Any, case: Case) -> None:
-    """Starts from the note nearest to the query, and adds none that is not linked."""
-    size = [5, 0, 3][case.number]
-    expect_walk(answer, case, [[] for _ in range(size)], 3, [0] if size else [])
+@retrieval.criterion(links=[[[]] * 5, [], [[], [0], []]])
+def starts_at_nearest(answer: Any, case: Case, links: list[list[int]]) -> None:
+    """Starts from the note nearest to the query, and adds none that it does not link to."""
+    expect_walk(answer, case, links, 3, [0] if links else [])
 
 
-@retrieval.criterion
-def follows_links(answer: Any, case: Case) -> None:
+@retrieval.criterion(
+    links=[
+        [[1, 2], [0, 3, 2], [0, 1], [1, 4], [3], []],
+        [[1], [0, 2], [1, 3], [2, 4], [3, 5], [4]],
+        [[2, 1], [0, 3, 4], [0, 5, 4], [1], [1, 2], [2]],
+    ],
+    found=[[0, 1, 2, 3, 4], [0, 1, 2, 3, 4, 5], [0, 2, 1, 5, 4, 3]],
+)
+def follows_links(answer: Any, case: Case, links: list[list[int]], found: list[int]) -> None:
     """Follows links, then links of links, and takes each note once."""
-    expect_walk(answer, case, [[1, 2], [0, 3, 2], [0, 1], [1, 4], [3], []], 9, [0, 1, 2, 3, 4])
+    expect_walk(answer, case, links, 9, found)
 
 
-@retrieval.criterion
-def obeys_limit(answer: Any, case: Case) -> None:
+@retrieval.criterion(limit=[2, 1, 3, 4, 0])
+def obeys_limit(answer: Any, case: Case, limit: int) -> None:
     """Stops at `limit` notes."""
-    limit = [2, 1, 3][case.number]
-    expect_walk(answer, case, [[3, 1, 2], [0], [0], [0]], limit, [0, 3, 1][:limit])
+    expect_walk(answer, case, [[3, 1, 2], [0], [0], [0]], limit, [0, 3, 1, 2][:limit])
 
 
 @retrieval.criterion

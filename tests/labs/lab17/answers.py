@@ -53,6 +53,24 @@ def one_way(new, notes, embedder, threshold=0.7):
     filters_first(new, [replace(note) for note in notes], embedder, threshold)
 
 
+@wrong("link", fails="links_both_ways")
+def caps_only_the_new_note(new, notes, embedder, threshold=0.7):
+    filters_first(new, notes, embedder, threshold, most=None)
+    del new.links[3:]
+
+
+@wrong("link", fails="bears_ties")
+def keys_notes_by_score(new, notes, embedder, threshold=0.7):
+    by_score = {similarity(embedder, new.text, note.text): note for note in notes}
+    filters_first(new, list(by_score.values()), embedder, threshold)
+
+
+@wrong("link", fails="takes_best_three")
+def takes_the_first_three(new, notes, embedder, threshold=0.7):
+    above = [note for note in notes if similarity(embedder, new.text, note.text) > threshold]
+    filters_first(new, above[:3], embedder, threshold)
+
+
 @wrong("link", fails="takes_best_three")
 def uncapped(new, notes, embedder, threshold=0.7):
     filters_first(new, notes, embedder, threshold, most=None)
@@ -81,6 +99,12 @@ def from_the_top(pairs, embedder):
     return with_arrays(pairs, embedder, order=-1)
 
 
+@wrong("calibrate", fails="counts_values_once")
+def keys_pairs_by_score(pairs, embedder):
+    by_score = {similarity(embedder, *pair[:2]): pair for pair in pairs}
+    return with_arrays(list(by_score.values()), embedder)
+
+
 @wrong("calibrate", fails="bears_overlap")
 def assumes_a_gap(pairs, embedder):
     scores, related = scores_of(pairs, embedder)
@@ -107,6 +131,17 @@ def with_a_queue(query, notes, embedder, limit, take=deque.popleft):
 @wrong("retrieve", fails="follows_links")
 def depth_first(query, notes, embedder, limit):
     return with_a_queue(query, notes, embedder, limit, take=deque.pop)
+
+
+@wrong("retrieve", fails="obeys_limit")
+def always_takes_the_first(query, notes, embedder, limit):
+    return with_a_queue(query, notes, embedder, max(limit, 1))
+
+
+@wrong("retrieve", fails="starts_at_nearest")
+def starts_from_a_best_score_of_zero(query, notes, embedder, limit):
+    is_found = any(similarity(embedder, query, note.text) > 0 for note in notes)
+    return with_a_queue(query, notes, embedder, limit) if is_found else []
 
 
 @wrong("retrieve", fails="obeys_limit")
