@@ -6,6 +6,21 @@ from html import escape
 
 GOOD, BAD, WARNING, QUIET, INFO = "#2e9e5b", "#e5534b", "#d98a00", "#8a8a8a", "#3b8eea"
 TINT = "rgba(128,128,128,.12)"  # a grey that suits a light page and a dark one
+SAVED_COPY = "This is a saved copy. To make it interactive, run the cells above, then this cell."
+
+# Stopping the event keeps JupyterLab from moving to another cell.
+_ON_ARROW_KEY = """
+const fold = event.target.closest('summary')?.parentElement;
+if (!fold || !event.key.startsWith('Arrow')) return;
+event.preventDefault();
+event.stopPropagation();
+const isForward = ['ArrowDown', 'ArrowRight'].includes(event.key);
+const next = (isForward ? fold.nextElementSibling : fold.previousElementSibling) ?? fold;
+fold.open = false;
+next.open = true;
+next.firstElementChild.focus();
+next.scrollIntoView({block: 'nearest'});
+"""
 
 
 def prose(text: str) -> str:
@@ -34,6 +49,10 @@ def line(html: str, style: str = "") -> str:
     return f'<div style="margin:3px 0;{style}">{html}</div>'
 
 
+def small(text: str) -> str:
+    return line(f"<small>{escape(text)}</small>", "opacity:.8")
+
+
 def labelled(rows: Iterable[tuple[str, str]]) -> str:
     """Verbatim values beside their labels."""
     cells = "".join(f'<span style="opacity:.8">{escape(k)}</span>{verbatim(v)}' for k, v in rows)
@@ -48,8 +67,14 @@ def folded(summary: str, html: str) -> str:
     )
 
 
+def with_arrow_keys(folds: str) -> str:
+    """Several `folded` blocks. An arrow key closes the current one and opens its neighbour."""
+    return f'<div onkeydown="{_ON_ARROW_KEY}">{folds}</div>'
+
+
 def mark(symbol: str, colour: str) -> str:
-    return f'<b style="color:{colour};display:inline-block;width:1.3em">{symbol}</b>'
+    # The space separates it from the next word where styles are removed, as on GitHub.
+    return f'<b style="color:{colour};display:inline-block;width:1.3em">{symbol} </b>'
 
 
 def plain(html: str, style: str = "") -> str:
@@ -62,3 +87,8 @@ def plain(html: str, style: str = "") -> str:
 
 def card(colour: str, html: str) -> str:
     return plain(html, f"border-left:4px solid {colour};padding:4px 12px;margin:4px 0")
+
+
+def saved_copy(html: str) -> str:
+    """What is shown in place of a widget when there is no kernel."""
+    return plain(line(f"<i>{SAVED_COPY}</i>", f"padding:2px 8px;background:{TINT}")) + html

@@ -1,4 +1,4 @@
-"""Situational questions. Every option, right or wrong, gets its own explanation."""
+"""Multiple-choice questions. Every option, right or wrong, has its own explanation."""
 
 from collections.abc import Callable, Sequence
 from string import ascii_lowercase
@@ -8,7 +8,7 @@ from agentlab.checking import Question
 from agentlab.display import markup
 from agentlab.display.view import View
 
-# Told the place of a question and of the option chosen, each counted from 0.
+# Called with the index of a question and the index of the chosen option.
 OnChoice = Callable[[int, int], None]
 
 
@@ -16,12 +16,13 @@ def quiz_view(questions: Sequence[Question], on_choice: OnChoice | None = None) 
     lines, key, html = [], [], ""
     for number, question in enumerate(questions, 1):
         lines.append(f"{number}. {question.prompt}")
-        html += _prompt_html(number, question)
+        folds = ""
         for letter, option in zip(ascii_lowercase, question.options, strict=False):
             lines.append(f"   {letter}) {option}")
-            html += markup.folded(option.replace("`", ""), _response_html(question, option))
+            folds += markup.folded(option.replace("`", ""), _response_html(question, option))
             if option == question.right[0]:
                 key.append(f"{number}{letter}. {question.explain(option)}")
+        html += _prompt_html(number, question) + markup.with_arrow_keys(folds)
     text = "\n".join([*lines, "", "Answers", *key])
     return View(text, markup.plain(html), lambda: _quiz_widget(questions, on_choice))
 

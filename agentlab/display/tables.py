@@ -1,4 +1,4 @@
-"""A small table, for results that a bare list would bury."""
+"""A small table, for results that are hard to read as a list."""
 
 from collections.abc import Iterable, Mapping
 from html import escape

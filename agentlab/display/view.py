@@ -1,10 +1,12 @@
-"""Everything shown has an HTML form and a plain-text twin, and may have a widget on top."""
+"""Everything shown has an HTML form and a plain-text form. Some views also have a widget."""
 
 import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
+
+from agentlab.display import markup
 
 
 @dataclass(frozen=True)
@@ -16,9 +18,16 @@ class View:
     def __repr__(self) -> str:
         return self.text
 
+    def _ipython_display_(self) -> None:
+        if not (self.widget and _widgets_wanted()):
+            raise NotImplementedError  # IPython then calls _repr_mimebundle_
+        from agentlab.display.saved_copy import display_with_copy
+
+        display_with_copy(self.widget(), self.text)
+
     def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
-        live = self.widget()._repr_mimebundle_() if self.widget and _widgets_wanted() else {}
-        return {**live, "text/plain": self.text, "text/html": self.html}
+        html = markup.saved_copy(self.html) if self.widget else self.html
+        return {"text/plain": self.text, "text/html": html}
 
     def show(self) -> None:
         show(self)

@@ -78,20 +78,20 @@ def test_a_failed_turn_loses_nothing_and_can_be_sent_again():
     mock = Mock(ROLES)
     mock.model("mock-sales-coach", faults.server_error(first=1))
     chat = ChatWidget(new_call, new_call(mock=mock))
-    chat.box.value = TROUBLE
-    assert "Not sent." in chat.problem.value
-    assert (chat.box.value, chat.call.turns, chat.call.trust) == (TROUBLE, [], 0)
-    chat.send.click()
-    assert (chat.box.value, chat.problem.value, chat.call.trust) == ("", "", 2)
+    chat.box.lines.value += f"{TROUBLE}\n"
+    assert "not sent" in chat.box.problem.value and TROUBLE in chat.box.problem.value
+    assert (chat.call.turns, chat.call.trust) == ([], 0)
+    chat.box.retry.click()
+    assert (chat.box.problem.value, chat.call.trust) == ("", 2)
 
 
 def test_a_finished_call_takes_no_more_lines_until_it_is_restarted():
     chat = ChatWidget(new_call, new_call())
     for line in ["You fool."] * 3 + [TROUBLE]:
-        chat.box.value = line
-    assert "This call is over (hung up)" in chat.problem.value
+        chat.box.lines.value += f"{line}\n"
+    assert "This call is over (hung up)" in chat.box.problem.value
     chat.again.click()
-    chat.send.click()
+    chat.box.retry.click()
     assert "Trust 2 of 4" in chat.state.value
 
 

@@ -123,14 +123,12 @@ def test_the_widget_shows_markup_as_text_and_recovers_from_a_malformed_event():
     tag = "<b onclick=x>"
     chunks = [START, OPEN, content(tag), frame("STATE_SNAPSHOT", snapshot=tag), frame(tag)]
     view = live(streaming([*chunks, f"data: {tag}\n\n".encode()]))
-    page, controls, log = view.widget().children
-    box, send, approve, _ = controls.children
-    box.value = tag
-    send.click()
+    page, buttons, box, log = view.widget().children
+    box.lines.value += f"{tag}\n"
     assert "Malformed event" in page.value
     assert page.value.count("&lt;b onclick=x&gt;") == 4
     assert tag not in page.value + log.value
-    assert not send.disabled and approve.disabled
+    assert not box.problem.value and buttons.children[0].disabled
 
 
 @pytest.mark.parametrize("amount", ["", "2.5", "-3", "4 or 5"])

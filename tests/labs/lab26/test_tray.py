@@ -72,4 +72,4 @@ def test_the_screen_says_so_when_the_same_question_comes_back(tray):
     pile, footer, _ = view.widget().children
     _, send, _ = pile.children[0].children[1].children
     send.click()
-    assert "C-1 has come back to you" in footer.value
+    assert "C-1 needs another answer" in footer.value

@@ -9,19 +9,17 @@ from agentlab.course.lab20.parts.simulator import SalesCall, Turn
 from agentlab.display import markup
 from agentlab.display.view import View
 
-NOT_LIVE = "Run this cell in JupyterLab to carry on the call."
-
 
 def sales_chat(new_call: Callable[[Customer], SalesCall], opening: Sequence[str] = ()) -> View:
-    """A chat with the default customer, in which the `opening` lines are already said."""
+    """A chat with the default customer, which starts with the `opening` lines."""
     call = new_call(Customer())
     for line in opening:
         call.say(line)
     rows = [row for turn in call.turns for row in _rows(turn)]
     rows += [("Coach", _tip(call)), ("State", _state(call))]
     return View(
-        "\n".join([*(f"{who}: {words}" for who, words in rows), NOT_LIVE]),
-        markup.plain(markup.labelled(rows) + markup.line(NOT_LIVE, "opacity:.8")),
+        "\n".join(f"{who}: {words}" for who, words in rows),
+        markup.plain(markup.labelled(rows)),
         lambda: ChatWidget(new_call, call).widget,
     )
 
@@ -29,6 +27,8 @@ def sales_chat(new_call: Callable[[Customer], SalesCall], opening: Sequence[str]
 class ChatWidget:
     def __init__(self, new_call: Callable[[Customer], SalesCall], call: SalesCall) -> None:
         import ipywidgets as widgets
+
+        from agentlab.display.chat_box import ChatBox
 
         self._new_call, self.call = new_call, call
         self.settings = {
@@ -40,23 +40,16 @@ class ChatWidget:
             )
             for name, options in CHOICES.items()
         }
-        self.transcript, self.coach, self.state, self.problem = (widgets.HTML() for _ in range(4))
+        self.transcript, self.coach, self.state = (widgets.HTML() for _ in range(3))
         self.transcript.add_class("sales-transcript")
-        self.box = widgets.Text(
-            placeholder="Say something, and press Enter",
-            continuous_update=False,
-            layout={"flex": "1"},
-        )
-        self.send, self.again = (widgets.Button(description=text) for text in ("Send", "New call"))
+        self.box = ChatBox(self._send, "Type to the customer, then press Enter")
+        self.again = widgets.Button(description="New call")
 
         for setting in self.settings.values():
             setting.observe(self._restart, "value")
         self.again.on_click(self._restart)
-        self.box.observe(self._send, "value")
-        self.send.on_click(self._send)
-        top = widgets.HBox(list(self.settings.values()), layout={"flex_flow": "row wrap"})
-        entry = widgets.HBox([self.box, self.send, self.again])
-        parts = [top, self.transcript, entry, self.problem, self.coach, self.state]
+        top = widgets.HBox([*self.settings.values(), self.again], layout={"flex_flow": "row wrap"})
+        parts = [top, self.transcript, self.box, self.coach, self.state]
         self.widget = widgets.VBox(parts, layout={"max_width": "60em"}).add_class("sales-chat")
         self._draw()
 
@@ -65,21 +58,14 @@ class ChatWidget:
         self.call = self._new_call(Customer(**chosen))
         self._draw()
 
-    def _send(self, _: Any) -> None:
-        if not (line := self.box.value).strip():
-            return
+    def _send(self, line: str) -> None:
         try:
             self.call.say(line, lambda so_far: self._draw_transcript(Turn(line, so_far, [])))
-        except Exception as error:  # raised in a callback, it would reach only Jupyter's log
-            self._draw_transcript()
-            self.problem.value = markup.card(markup.BAD, escape(f"Not sent. {error}"))
-            return
-        self.box.value = ""
-        self._draw()
+        finally:
+            self._draw()
 
     def _draw(self) -> None:
         self._draw_transcript()
-        self.problem.value = ""
         self.coach.value = markup.card(markup.INFO, f"<b>Coach</b> {escape(_tip(self.call))}")
         followed = self.call.turns[-1].followed if self.call.turns else []
         why = "".join(markup.line(escape(f"{g.condition} → {g.action}")) for g in followed)
@@ -98,8 +84,8 @@ def _rows(turn: Turn) -> list[tuple[str, str]]:
 
 def _tip(call: SalesCall) -> str:
     if not call.turns:
-        return "The baker has picked up. Say hello."
-    return call.turns[-1].tip or "No score for that turn."
+        return "The baker has answered the phone. Say hello."
+    return call.turns[-1].tip or "That turn was not scored."
 
 
 def _state(call: SalesCall) -> str:

@@ -21,10 +21,10 @@ def http_client(seconds: float) -> "httpx.Client":
 
 
 class Chat:
-    """One thread with the agent in `app`. Whatever goes wrong ends up in `screen.error`."""
+    """One thread with the agent in `app`. Any failure is recorded in `screen.error`."""
 
     def __init__(self, app: Any, seconds: float = 10) -> None:
-        self.app, self.seconds = app, seconds  # the longest silence to put up with
+        self.app, self.seconds = app, seconds  # the timeout for each read
         self.thread_id = f"thread-{uuid4().hex[:6]}"
         self.screen = Screen()
         self.sent: Json = {}  # the latest request

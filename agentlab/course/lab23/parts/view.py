@@ -6,6 +6,7 @@ from html import escape
 from itertools import groupby
 from typing import Any
 
+from agentlab.core import AgentlabError
 from agentlab.course.lab23.parts.chat import Chat
 from agentlab.course.lab23.parts.screen import Screen
 from agentlab.display import View, markup
@@ -26,7 +27,7 @@ def picture(chat: Chat) -> View:
 
 
 def live(chat: Chat) -> View:
-    """The screen with a box to type in and buttons, where widgets work."""
+    """The screen, with a chat box and buttons to approve or decline."""
     still = picture(chat)
     return View(still.text, still.html, lambda: _widget(chat))
 
@@ -68,17 +69,15 @@ def _event_log(screen: Screen) -> str:
 def _widget(chat: Chat) -> Any:
     import ipywidgets as widgets
 
+    from agentlab.display.chat_box import ChatBox
+
     page, log = widgets.HTML(), widgets.HTML()
-    box = widgets.Text(placeholder="Type to the agent", layout={"width": "28em"})
-    send = widgets.Button(description="Send")
     approve, decline = widgets.Button(description="Approve"), widgets.Button(description="Decline")
 
     def draw(running: bool) -> None:
         page.value = f'<div style="{PANE}"><div>{_html(chat.screen)}</div></div>'
         log.value = _event_log(chat.screen)
-        waiting = bool(chat.screen.interrupts)
-        send.disabled = running or waiting
-        approve.disabled = decline.disabled = running or not waiting
+        approve.disabled = decline.disabled = running or not chat.screen.interrupts
 
     def during(run: Callable[[], None]) -> None:
         draw(running=True)
@@ -87,20 +86,19 @@ def _widget(chat: Chat) -> Any:
         finally:
             draw(running=False)
 
-    def say(*_: object) -> None:
-        if (text := box.value.strip()) and not send.disabled:
-            box.value = ""
-            during(lambda: chat.say(text))
+    def say(text: str) -> None:
+        if chat.screen.interrupts:
+            raise AgentlabError("The agent is waiting for you. Press Approve or Decline first.")
+        during(lambda: chat.say(text))
 
     def decide(button: Any) -> None:
         if not button.disabled:  # the second half of a double click arrives after the run
             during(lambda: chat.decide(approved=button is approve))
 
     chat.on_event = lambda: draw(running=True)
-    box.on_msg(say)  # a text box sends one message of its own, on Enter
-    send.on_click(say)
     approve.on_click(decide)
     decline.on_click(decide)
     draw(running=False)
-    view = widgets.VBox([page, widgets.HBox([box, send, approve, decline]), log])
-    return view.add_class("agentlab-chat")
+    box = ChatBox(say, "Type to the agent, then press Enter")
+    parts = [page, widgets.HBox([approve, decline]), box, log]
+    return widgets.VBox(parts, layout={"max_width": "62em"}).add_class("agentlab-chat")

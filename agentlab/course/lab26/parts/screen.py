@@ -1,4 +1,4 @@
-"""A tray as a widget: a card for each session. Only the tray knows what is still open."""
+"""The approval screen: one card for each session. All of its state is stored in the tray."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -26,7 +26,10 @@ def approve_or_decline(state: Update, submit: Submit) -> list[Any]:
 def edit_letter(state: Update, submit: Submit) -> list[Any]:
     import ipywidgets as widgets
 
-    box = widgets.Textarea(state.get("letter", ""), rows=3, layout={"width": "98%"})
+    # Continuous updates are throttled, so a click on Send could arrive before the last letters.
+    box = widgets.Textarea(
+        state.get("letter", ""), rows=3, continuous_update=False, layout={"width": "98%"}
+    )
     return [
         box,
         _button("Send", lambda: submit({"letter": box.value, "approved": True})),
@@ -46,8 +49,8 @@ def tray_screen(
     try:
         lines = [f"{session} · {_status(run)}" for session, run in screen.runs().items()]
     except GraphError as error:
-        lines = [f"{error} To begin afresh, press Start again."]
-    text = "\n".join([*lines, *screen.post()])
+        lines = [f"{error} To clear the tray, press Start again."]
+    text = "\n".join([*lines, *screen.sent_lines()])
     return View(text, markup.plain(markup.verbatim(text)), screen.widget)
 
 
@@ -67,7 +70,7 @@ class _TrayScreen:
                 break
         return runs
 
-    def post(self) -> list[str]:
+    def sent_lines(self) -> list[str]:
         return [f"Posted to {to}: {what}" for what, to in self.tray.sent()]
 
     def widget(self) -> Any:
@@ -90,18 +93,18 @@ class _TrayScreen:
             if not (shown and self.tray.answer(self.graph, shown, answer)):
                 return TOO_LATE
             is_back = any(waiting.session == session for waiting in self.tray.waiting())
-            return f"{session} has come back to you. See its question." if is_back else ""
+            return f"{session} needs another answer from you. Read its card." if is_back else ""
 
         self._after(send)
 
     def _after(self, act: Callable[[], str]) -> None:
-        """Act, then draw what the tray holds. A callback's error would vanish, so show it."""
+        """Call `act`, then redraw. Errors are shown here, since Jupyter only logs a callback's."""
         try:
             note = act()
             self._draw_cards()
-            lines = [note, *self.post()]
+            lines = [note, *self.sent_lines()]
         except Exception as error:
-            lines = [f"{type(error).__name__}: {error} To begin afresh, press Start again."]
+            lines = [f"{type(error).__name__}: {error} To clear the tray, press Start again."]
         self.footer.value = markup.plain("".join(markup.line(escape(n)) for n in lines if n))
 
     def _draw_cards(self) -> None:
