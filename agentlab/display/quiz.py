@@ -10,6 +10,7 @@ from agentlab.display.view import View
 
 # Called with the index of a question and the index of the chosen option.
 OnChoice = Callable[[int, int], None]
+HOW_TO_USE = "Click an option, or move to it with the arrow keys and press Space."
 
 
 def quiz_view(questions: Sequence[Question], on_choice: OnChoice | None = None) -> View:
@@ -30,6 +31,8 @@ def quiz_view(questions: Sequence[Question], on_choice: OnChoice | None = None) 
 def _quiz_widget(questions: Sequence[Question], on_choice: OnChoice | None) -> Any:
     import ipywidgets as widgets
 
+    from agentlab.display.saved_copy import advice
+
     def ask(number: int, question: Question) -> Any:
         options = widgets.RadioButtons(
             options=[(option.replace("`", ""), option) for option in question.options],
@@ -47,7 +50,8 @@ def _quiz_widget(questions: Sequence[Question], on_choice: OnChoice | None) -> A
         prompt = widgets.HTML(markup.plain(_prompt_html(number, question)))
         return widgets.VBox([prompt, options, response])
 
-    return widgets.VBox([ask(number, question) for number, question in enumerate(questions, 1)])
+    asked = [ask(number, question) for number, question in enumerate(questions, 1)]
+    return widgets.VBox([*asked, advice(HOW_TO_USE)])
 
 
 def _prompt_html(number: int, question: Question) -> str:

@@ -25,14 +25,18 @@ _SHOW_ONE_OUTPUT = f"""<style>
 {_COPY} + .jp-OutputArea-child:not(:has({_CONNECTED})) {{ display: none }}
 </style>"""
 
-# JupyterLab would use the arrow keys to move between cells. A browser moves between radio
-# buttons only if they share a name, and ipywidgets gives them none.
+# JupyterLab would use the arrow keys to move between cells. In a group of radio buttons they move
+# only the focus, because a classroom board counts the first option that a learner chooses.
 _KEEP_ARROW_KEYS = """<script>
 window.agentlabArrowKeys ??= event => {
-  if (!event.key?.startsWith("Arrow") || !event.target.closest(".agentlab-live")) return;
+  const step = {ArrowDown: 1, ArrowRight: 1, ArrowUp: -1, ArrowLeft: -1}[event.key];
+  if (!step || !event.target.closest(".agentlab-live")) return;
   event.stopPropagation();
-  const group = event.target.closest(".widget-radio-box"), name = Math.random();
-  group?.querySelectorAll("input").forEach(radio => radio.name ||= name);
+  const group = event.target.closest(".widget-radio-box");
+  if (!group) return;
+  event.preventDefault();
+  const radios = [...group.querySelectorAll("input")];
+  radios.at((radios.indexOf(event.target) + step) % radios.length).focus();
 };
 document.body.addEventListener("keydown", window.agentlabArrowKeys);
 </script>"""
@@ -57,9 +61,13 @@ def display_with_copy(widget: Any, text: str) -> None:
     copy = display(bundle(), raw=True, display_id=True)
     watch()
     # JupyterLab does not mark a widget as disconnected when its kernel is shut down.
-    advice = widgets.HTML(markup.plain(markup.small(IF_STUCK)))
-    live = widgets.VBox([widget, advice]).add_class("agentlab-live")
+    live = widgets.VBox([widget, advice(IF_STUCK)]).add_class("agentlab-live")
     display(live._repr_mimebundle_() | {"text/plain": ""}, raw=True)
+
+
+def advice(text: str) -> Any:
+    """A line about how to use the controls. The copy has no controls, so it leaves this out."""
+    return widgets.Label(text, style={"font_size": "smaller"})
 
 
 def copy_of(widget: Any) -> str:
@@ -78,7 +86,7 @@ def copy_of(widget: Any) -> str:
             for index, label in enumerate(widget._options_labels)
         )
         return markup.plain("".join(rows))
-    if isinstance(widget, widgets.ValueWidget):
+    if isinstance(widget, widgets.ValueWidget) and widget.description:
         value = f"{widget.value:g}" if isinstance(widget.value, float) else widget.value
         return markup.plain(escape(f"{widget.description}: {value}"))
     return ""

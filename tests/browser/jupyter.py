@@ -17,7 +17,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
+
+from agentlab.display.markup import SAVED_COPY
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="no chromium on PATH")
@@ -135,6 +137,27 @@ def wait_until_idle(page):
         f"""() => {PANEL}.sessionContext.session?.kernel?.status === "idle"
             && {PANEL}.content.widgets.every(cell => cell.model.executionState !== "running")"""
     )
+
+
+def save(page):
+    _command(page, "docmanager:save")
+
+
+def restart_kernel(page):
+    page.evaluate(f"async () => {{ await {PANEL}.sessionContext.restartKernel() }}")
+    wait_until_idle(page)
+
+
+def expect_to_read(within, *texts):
+    """Only visible text counts: a cell holds both a widget and its copy, and hides one."""
+    for text in texts:
+        expect(within).to_contain_text(text, use_inner_text=True)
+
+
+def expect_saved_copy(within, *texts):
+    expect_to_read(within, SAVED_COPY, *texts)
+    expect(within.locator(".jupyter-widgets:visible")).to_have_count(0)
+    assert not re.search("Loading widget|Error displaying", within.inner_text())
 
 
 def use_dark_theme(page):

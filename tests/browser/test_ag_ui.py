@@ -29,8 +29,7 @@ def test_a_grower_types_sees_the_reply_stream_approves_and_sees_the_state_change
         expect(approve).to_be_disabled()
 
         view.evaluate(RECORD_EACH_DRAWING)
-        box.fill("Water the <b>peas</b> with 4 litres")
-        box.press("Enter")
+        box.press_sequentially("Water the <b>peas</b> with 4 litres\n")
         expect(approve).to_be_enabled()
         drawings = page.evaluate("window.drawings")
         assert any("The soil reads" in text and "go-ahead" not in text for text in drawings)
@@ -38,11 +37,16 @@ def test_a_grower_types_sees_the_reply_stream_approves_and_sees_the_state_change
         expect(view).to_contain_text("Water the <b>peas</b> with 4 litres")
         expect(view).to_contain_text('{"tank": 60, "beds": {"basil": 18, "figs": 45, "peas": 30}}')
 
+        box.press_sequentially("Water the figs with 9 litres\n")
+        expect(view).to_contain_text("Press Approve or Decline first.")
         approve.click()
         expect(view).to_contain_text('{"tank": 56, "beds": {"basil": 18, "figs": 45, "peas": 42}}')
-        expect(view.get_by_role("button", name="Send")).to_be_enabled()
 
-        box.fill("Water the figs with 9 litres")
-        view.get_by_role("button", name="Send").click()
+        view.get_by_role("button", name="Try again").click()
         view.get_by_role("button", name="Decline").click()
         expect(view).to_contain_text("Declined. The tank holds 56 litres.")
+
+        cell = page.locator(".jp-Cell", has=view)
+        expect(cell.locator(".agentlab-copy")).to_contain_text("Declined.")
+        jupyter.restart_kernel(page)
+        jupyter.expect_saved_copy(cell, "Declined. The tank holds 56 litres.")

@@ -55,8 +55,10 @@ def test_questions_outlive_the_kernel_and_approving_twice_acts_once(tmp_path):
         expect(card(page, "shelves", "F-3")).to_contain_text("kilt → clothing, by the person")
         agree_twice(page)
 
-        page.evaluate(f"async () => {{ await {jupyter.PANEL}.sessionContext.restartKernel() }}")
-        jupyter.wait_until_idle(page)
+        jupyter.restart_kernel(page)
+        jupyter.expect_saved_copy(jupyter.cell(page, "parcels"), "C-1 · Done: approved.")
+        jupyter.expect_saved_copy(jupyter.cell(page, "letters"), "Ask for [<b>name</b>].")
+        jupyter.expect_saved_copy(jupyter.cell(page, "trust"), "F-5 · ")
         listed = jupyter.run_cell(page, "after_restart")
         expect(listed.locator(".jp-InputPrompt")).to_have_text("[1]:")
         expect(listed).to_contain_text("Post the red silk scarf")

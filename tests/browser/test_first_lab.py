@@ -36,7 +36,7 @@ def test_a_learner_fails_a_check_opens_a_hint_and_passes(tmp_path, agentlab):
 
         jupyter.run_cell(page, "answer:take_turn", TURN)
         jupyter.run_all(page)
-        page.get_by_role("button", name="Next ▶").click()
+        page.locator("summary", has_text="2. mock-assistant → you").click()
         expect(page.get_by_text("Step 2: mock-assistant → you", exact=True)).to_be_visible()
         page.get_by_label("It resends the other nineteen").check()
         expect(page.locator(".widget-html", has_text="✓ Yes.")).to_be_visible()

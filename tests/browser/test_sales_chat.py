@@ -39,12 +39,19 @@ def test_a_trainee_types_sees_the_reply_stream_and_makes_the_sale(tmp_path):
         assert shown[-1] == REPLY
         assert len(set(shown)) > 1 and all(REPLY.startswith(part) for part in shown)
 
+        box.fill("Have a free")
+        transcript.click()  # leaving the box must not send the line
         box.fill("Have a free trial, and then sign.")
         chat.get_by_role("button", name="Send").click()
         expect(transcript).to_contain_text("I will take the oven.")
         expect(chat).to_contain_text("tokens · Sold")
-        chat.screenshot(path=tmp_path / "chat.png")
+        expect(transcript.get_by_text("Have a free")).to_have_count(1)
 
         chat.get_by_label("Difficulty").select_option("hard")
         expect(chat).to_contain_text("Trust 0 of 7")
         expect(transcript).not_to_contain_text("oven")
+
+        cell = page.locator(".jp-Cell", has=chat)
+        expect(cell.locator(".agentlab-copy")).to_contain_text("Trust 0 of 7")
+        jupyter.restart_kernel(page)
+        jupyter.expect_saved_copy(cell, "Difficulty: hard", "Trust 0 of 7")
