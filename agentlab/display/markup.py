@@ -62,7 +62,9 @@ def labelled(rows: Iterable[tuple[str, str]]) -> str:
 
 def folded(summary: str, html: str) -> str:
     return (
-        f'<details style="margin:3px 0"><summary style="cursor:pointer">{escape(summary)}</summary>'
+        '<details style="margin:3px 0">'
+        '<summary style="cursor:pointer;padding-left:1.1em;text-indent:-1.1em">'
+        f"{escape(summary)}</summary>"
         f'<div style="margin-left:1.1em">{html}</div></details>'
     )
 

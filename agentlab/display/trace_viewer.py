@@ -11,7 +11,7 @@ from agentlab.support.words import count
 MOST_STEPS = 200
 MOST_CHARACTERS_IN_A_STEP = 20_000
 MOST_CHARACTERS = 500_000
-HOW_TO_USE = "Click a step to open it. Then press ↓ for the next step, or ↑ for the previous one."
+HOW_TO_USE = "Click a step to open it. In JupyterLab, the arrow keys then move between steps."
 
 
 def trace_view(trace: Trace) -> View:

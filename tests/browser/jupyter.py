@@ -24,7 +24,6 @@ from agentlab.display.markup import SAVED_COPY
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="no chromium on PATH")
 
-NOTEBOOK = ".jp-NotebookPanel:not(.lm-mod-hidden)"
 PANEL = "window.jupyterapp.shell.currentWidget"
 PATIENCE = 120_000  # milliseconds: a busy machine is slow, not broken
 
@@ -129,7 +128,7 @@ def run_cell(page, tag, text=None):
 
 def cell(page, tag):
     """The locator of the cell with this tag."""
-    return page.locator(f"{NOTEBOOK} .jp-Notebook-cell").nth(_index_of(page, tag))
+    return _current_tab(page).locator(".jp-Notebook-cell").nth(_index_of(page, tag))
 
 
 def wait_until_idle(page):
@@ -172,7 +171,7 @@ def screenshot(page, path):
 
 def screenshot_notebook(page, folder, prefix):
     """Save the open notebook from top to bottom, a screenful a file, and return the paths."""
-    view = page.locator(f"{NOTEBOOK} .jp-WindowedPanel-outer")
+    view = _current_tab(page).locator(".jp-WindowedPanel-outer")
     step, length = view.evaluate("view => [view.clientHeight - 60, view.scrollHeight]")
     last = view.evaluate(
         "view => view.querySelector('.jp-Notebook-footer').getBoundingClientRect().top"
@@ -192,6 +191,10 @@ def _command(page, name, **arguments):
         "async ([name, args]) => { await window.jupyterapp.commands.execute(name, args) }",
         [name, arguments],
     )
+
+
+def _current_tab(page):
+    return page.locator(f"[id='{page.evaluate(f'{PANEL}.id')}']")
 
 
 def _wait_for_notebook(page, prefix):

@@ -5,7 +5,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agentlab.core import AgentlabError, ModelError
-from agentlab.course.lab20.parts import chat as lab20_chat
 from agentlab.course.lab20.parts.chat import ChatWidget, sales_chat
 from agentlab.course.lab20.parts.playbook import Customer, long_call
 from agentlab.course.lab20.parts.simulator import PAUSED, SalesCall
@@ -19,11 +18,6 @@ TROUBLE, TRIAL, SIGN = "Any trouble with the oven?", "Have a free trial.", "Will
 def new_call(customer=None, mock=None, **options):
     models, pieces = (mock or Mock(ROLES)).model, (by_index, by_pattern, by_running_total)
     return SalesCall(models, customer or Customer(), *pieces, **options)
-
-
-@pytest.fixture(autouse=True)
-def no_typing_delay(monkeypatch):
-    monkeypatch.setattr(lab20_chat, "SECONDS_A_WORD", 0)
 
 
 @pytest.mark.parametrize(("difficulty", "outcome"), [("medium", "sold"), ("hard", "")])
