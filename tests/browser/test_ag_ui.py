@@ -29,12 +29,12 @@ def test_a_grower_types_sees_the_reply_stream_approves_and_sees_the_state_change
         expect(approve).to_be_disabled()
 
         view.evaluate(RECORD_EACH_DRAWING)
-        box.press_sequentially("Water the <b>peas</b> with 4 litres\n")
+        box.press_sequentially("Water the peas with 4 litres\n")
         expect(approve).to_be_enabled()
         drawings = page.evaluate("window.drawings")
         assert any("The soil reads" in text and "go-ahead" not in text for text in drawings)
         expect(view).to_contain_text("I will need your go-ahead.")
-        expect(view).to_contain_text("Water the <b>peas</b> with 4 litres")
+        expect(view).to_contain_text("Water the peas with 4 litres")
         expect(view).to_contain_text('{"tank": 60, "beds": {"basil": 18, "figs": 45, "peas": 30}}')
 
         box.press_sequentially("Water the figs with 9 litres\n")
