@@ -1,4 +1,4 @@
-"""Step 3: the review on our graph. The loop is now wiring, which can be drawn, traced and saved."""
+"""Step 3: the review on `agentlab.graph`. As a graph, it can be drawn, traced and resumed."""
 
 from contextlib import nullcontext
 from pathlib import Path
@@ -14,7 +14,7 @@ __all__ = ["ReviewState", "build_review_graph", "review_contract"]
 def build_review_graph(
     planner: Planner, executor: Executor, critic: Critic, max_retries: int = 1
 ) -> Graph[ReviewState]:
-    """Plan, then execute and critique until the cursor has passed every item, then synthesize."""
+    """Return a graph that plans, executes and critiques each item, and then makes the report."""
 
     def plan(state: ReviewState) -> dict[str, object]:
         items = planner.decompose(state["contract"])
@@ -62,7 +62,7 @@ def review_contract(
     checkpoints: Path | None = None,
     session: str = "review",
 ) -> Report:
-    """Review a contract. If the checkpoint file holds this session, carry on where it stopped."""
+    """Review a contract. If the checkpoint file holds this session, resume where it stopped."""
     graph = build_review_graph(planner, executor, critic, max_retries)
     limit = most_steps(planner.policy, max_retries)
     with Checkpoints(checkpoints) if checkpoints else nullcontext() as store:

@@ -1,4 +1,4 @@
-"""Step 4: the review on LangGraph. The nodes are those of step 3; the runtime is someone else's."""
+"""Step 4: the review on LangGraph. It has the same nodes as step 3, on another runtime."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
@@ -37,10 +37,13 @@ def build_review_graph(
     Its input is {"contract": contract}. It has four nodes:
     - "plan" calls planner.decompose(contract), once. The plan may be empty.
     - "execute" calls executor.review(item, contract, feedback=...) for one item.
-    - "critique" calls critic.evaluate(comparison, contract). An approved comparison joins
+    - "critique" calls critic.evaluate(comparison, contract). An approved comparison is added to
       `approved`. A rejected item goes back to "execute" with the critic's reason as feedback,
-      at most `max_retries` times; after that its last ReviewResult joins `escalated`.
+      at most `max_retries` times. After that, its last ReviewResult is added to `escalated`.
     - "synthesize" sets `report` to synthesize_report(approved, escalated) after the last item.
+
+    An item's first attempt has no feedback. Keep all progress in the state, so that a newly
+    built graph can resume a saved run.
     """
 
     def plan(state: ReviewState) -> dict[str, object]:
@@ -87,7 +90,7 @@ def review_contract(
     checkpoints: Path | None = None,
     session: str = "review",
 ) -> Report:
-    """Review a contract. If the checkpoint file holds this session, carry on where it stopped."""
+    """Review a contract. If the checkpoint file holds this session, resume where it stopped."""
     quiet_frameworks()  # a stray LANGSMITH_TRACING would upload the contract
     limit = most_steps(planner.policy, max_retries) + 1  # LangGraph counts one step more
     config: RunnableConfig = {"configurable": {"thread_id": session}, "recursion_limit": limit}
@@ -105,7 +108,10 @@ def review_contract(
 
 @contextmanager
 def open_checkpointer(path: Path) -> Iterator[SqliteSaver]:
-    """A SqliteSaver that may load the review's types. A damaged file is set aside and reported."""
+    """Open a SqliteSaver that is allowed to load the review's dataclasses.
+
+    If the file is damaged, it is renamed and reported, and a new one is started.
+    """
     serde = JsonPlusSerializer(allowed_msgpack_modules=[(types.__name__, t) for t in SAVED_TYPES])
     with closing(open_database(path, schema="")) as database:
         database.isolation_level = "DEFERRED"  # the saver commits a node's writes together

@@ -10,7 +10,7 @@ UNREADABLE = "The executor's reply was not the JSON that was asked for."
 
 
 def parse_plan(text: str, policy: Policy) -> list[ChecklistItem]:
-    """One item for each policy area, in the policy's order. Without that there is no review."""
+    """Return one item for each policy area, in order. Raise ModelError if the reply lacks one."""
     try:
         planned = {i["policy_area"]: i["contract_section_id"] for i in _json_in(text)["items"]}
         sections = {area: planned[area] for area in policy}
@@ -23,7 +23,7 @@ def parse_plan(text: str, policy: Policy) -> list[ChecklistItem]:
 
 
 def parse_comparison(text: str, item: ChecklistItem) -> Comparison:
-    """A reply that cannot be read becomes a comparison that says so, for the critic to reject."""
+    """Parse the executor's reply. An unreadable one is marked, so that the critic rejects it."""
     try:
         fields = _json_in(text)
         finding = Finding(fields["finding"].strip().lower())
@@ -37,13 +37,13 @@ def parse_review(text: str, comparison: Comparison) -> ReviewResult:
     """Turn the critic's reply into a ReviewResult for `comparison`, or raise ValueError.
 
     The reply has a line "VERDICT: approve" or "VERDICT: reject", and may have a line
-    "REASON: ...". They come in either order and any letter case, perhaps with spaces around
-    them and with other chatter on other lines. The reason keeps its own letter case. With no
-    REASON line, it is "".
+    "REASON: ...". They come in either order and in any letter case, perhaps with spaces around
+    them. Ignore all other lines. The reason keeps its own letter case. If there is no REASON
+    line, the reason is "".
 
-    Refuse, with ValueError, a reply that you would have to guess about:
+    Raise ValueError if the reply is unclear, which means that it has:
     - no VERDICT line, or more than one;
-    - anything but "approve" or "reject" after "VERDICT:";
+    - anything other than "approve" or "reject" after "VERDICT:";
     - a rejection with no reason, since the executor could not act on it.
     """
     verdicts, reason = [], ""
@@ -62,5 +62,5 @@ def parse_review(text: str, comparison: Comparison) -> ReviewResult:
 
 
 def _json_in(text: str) -> Any:
-    """Models like to wrap JSON in a code fence or a sentence."""
+    """Models often wrap JSON in a code fence or a sentence."""
     return json.loads(text[text.index("{") : text.rindex("}") + 1])

@@ -22,17 +22,20 @@ REASON: one sentence"""
 
 
 def to_planner(policy: Policy, contract: Contract) -> list[Message]:
+    """Return the planner's messages. It sees the whole policy and the whole contract."""
     return _prompt(PLANNER, policy=policy, contract=contract)
 
 
 def to_executor(
     policy: Policy, item: dict[str, Any], contract: Contract, feedback: str | None
 ) -> list[Message]:
+    """Return the executor's messages: one policy area, the planned section and any feedback."""
     extra = {"feedback": feedback} if feedback else {}
     return _prompt(EXECUTOR, policy=_area(policy, item), contract=_section(contract, item), **extra)
 
 
 def to_critic(policy: Policy, comparison: dict[str, Any], contract: Contract) -> list[Message]:
+    """Return the critic's messages: one policy area, the comparison and the planned section."""
     item = comparison["item"]
     evidence = {"contract": _section(contract, item)} if contract else {}
     return _prompt(CRITIC, policy=_area(policy, item), comparison=comparison, **evidence)
@@ -43,7 +46,7 @@ def _area(policy: Policy, item: dict[str, Any]) -> Policy:
 
 
 def _section(contract: Contract, item: dict[str, Any]) -> Contract:
-    """Only the planned section is sent: that is cheap, and it trusts the plan."""
+    """Only the planned section is sent. That saves tokens, but relies on a correct plan."""
     section_id = item["contract_section_id"]
     return {section_id: contract[section_id]} if section_id in contract else {}
 

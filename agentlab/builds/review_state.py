@@ -1,4 +1,4 @@
-"""What the two graph builds share. The loop's local variables have become keys of a state."""
+"""The state that the two graph builds share. It holds what were the loop's local variables."""
 
 import operator
 from typing import Annotated, TypedDict
@@ -21,5 +21,5 @@ class ReviewState(TypedDict):
 
 
 def most_steps(policy: Policy, max_retries: int) -> int:
-    """Plan, execute and critique every attempt at every area, and synthesize."""
+    """Return the most steps that a review can need: a plan, two per attempt, and a report."""
     return 1 + 2 * len(policy) * (1 + max_retries) + 1

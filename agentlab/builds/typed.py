@@ -1,4 +1,4 @@
-"""Step 2: the same loop on dataclasses, where a misspelt name is an error and not a surprise."""
+"""Step 2: the same loop on dataclasses, where a misspelt field name raises an error."""
 
 from agentlab.builds.agents import Critic, Executor, Planner, synthesize_report
 from agentlab.builds.types import Contract, Report, Verdict
@@ -17,8 +17,8 @@ def review_contract(
     Plan once. The critic sees every comparison, with the contract.
     - Approved: add the comparison to `approved`.
     - Rejected: ask the executor again, with the critic's latest reason as `feedback`.
-      Each item gets at most `max_retries` retries.
-    - Rejected with no retry left: add that last ReviewResult to `escalated`, and carry on.
+      Each item gets at most `max_retries` retries. Its first attempt has no feedback.
+    - Rejected with no retry left: add that last ReviewResult to `escalated`, and continue.
     """
     approved, escalated = [], []
     for item in planner.decompose(contract):

@@ -1,4 +1,4 @@
-"""What the planner, the executor and the critic hand to each other."""
+"""The data that the planner, the executor and the critic pass to each other."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -16,6 +16,8 @@ class ChecklistItem:
 
 
 class Finding(StrEnum):
+    """How the contract compares with one area of the policy."""
+
     MEETS = "meets"
     DEVIATES = "deviates"
     MISSING = "missing"
@@ -32,6 +34,8 @@ class Comparison:
 
 
 class Verdict(StrEnum):
+    """The critic's decision. It is about the executor's work, and not about the contract."""
+
     APPROVE = "approve"
     REJECT = "reject"
 
@@ -47,7 +51,7 @@ class ReviewResult:
 
 @dataclass(frozen=True)
 class Report:
-    """The comparisons that the critic approved, and the last rejection of each one it did not."""
+    """The result of a review. `escalated` has the last rejection of each unapproved item."""
 
     approved: list[Comparison]
     escalated: list[ReviewResult]

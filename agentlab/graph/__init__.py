@@ -1,4 +1,4 @@
-"""A graph runtime small enough to read: state, wiring, runner, checkpoints, in that order."""
+"""A small graph runtime. Read it in this order: state, wiring, runner, checkpoints, graph."""
 
 from agentlab.graph.checkpoints import Checkpoints
 from agentlab.graph.graph import Graph, Run

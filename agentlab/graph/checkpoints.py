@@ -1,7 +1,7 @@
-"""A checkpoint is one row of a journal: a node's update, a branch's choice or a question.
+"""Save a run as a journal. Each row is a node's update, a branch's choice or a question.
 
-To resume is to run again from START, reading the journal for as long as it lasts. Saving
-updates and not states keeps a row small however large the state grows.
+A resumed run starts again from START, but uses the saved rows instead of calling the nodes,
+until the rows run out. A row holds an update and not the whole state, so it stays small.
 """
 
 import json
@@ -21,12 +21,13 @@ TABLE = """CREATE TABLE IF NOT EXISTS journal (
 
 
 class Checkpoints:
-    """Holds any number of sessions: in a SQLite file, or in memory if there is no path."""
+    """Storage for any number of sessions: a SQLite file, or memory if there is no path."""
 
     def __init__(self, path: Path | str | None = None) -> None:
         self.database = open_database(Path(path or ":memory:"), TABLE)
 
     def close(self) -> None:
+        """Close the database. Sessions that were kept in memory are lost."""
         self.database.close()
 
     def __enter__(self) -> Self:
@@ -37,7 +38,11 @@ class Checkpoints:
 
 
 class Journal:
-    """One session. `saved` maps a place in the run to what earlier runs recorded there."""
+    """The saved rows of one session.
+
+    A *place* is a label for one point in a run, such as "3.0" for the first node of step 3.
+    `saved` maps each place to what earlier runs recorded there.
+    """
 
     def __init__(self, checkpoints: Checkpoints, session: str) -> None:
         self.database, self.session = checkpoints.database, session
@@ -45,7 +50,7 @@ class Journal:
         self.rows = self.checksum = 0
         query = "SELECT CAST(entry AS BLOB), checksum FROM journal WHERE session=? ORDER BY number"
         for entry, checksum in self._execute(query, session):
-            # Each checksum covers the rows before it too, so a lost row shows.
+            # Each checksum covers the rows before it too, so a missing row is detected.
             if checksum != crc32(entry or b"", self.checksum):
                 self._set_aside_the_rest()
                 break
@@ -54,10 +59,11 @@ class Journal:
 
     @property
     def is_waiting(self) -> bool:
-        """A question's place ends in "?", and nothing is saved after it but the answer."""
+        """Whether the last row is an unanswered question. A question's place ends in "?"."""
         return next(reversed(self.saved), "").endswith("?")
 
     def save(self, place: str, value: object) -> None:
+        """Add one row to the journal. The value must be something that JSON can hold."""
         entry = json.dumps([place, value])
         self.checksum = crc32(entry.encode(), self.checksum)
         row = (self.session, self.rows, entry, self.checksum)
@@ -65,6 +71,7 @@ class Journal:
         self.rows += 1
 
     def save_update(self, place: str, update: Update, schema: Schema) -> None:
+        """Save an update as JSON. Raise GraphError if a value would not load back unchanged."""
         plain = {}
         for key, value in update.items():
             try:
@@ -80,7 +87,7 @@ class Journal:
         self.save(place, plain)
 
     def load_update(self, place: str, schema: Schema) -> State:
-        """The state's types turn plain JSON back into dataclasses and enums."""
+        """Load an update. The state's types turn plain JSON back into dataclasses and enums."""
         try:
             saved = self.saved[place].items()
             return {key: _adapter(schema.types[key]).validate_python(value) for key, value in saved}
@@ -106,9 +113,7 @@ class Journal:
         except sqlite3.IntegrityError:
             raise GraphError(f"Another run is using {self.session!r}. Let it finish.") from None
         except sqlite3.Error as error:
-            raise GraphError(
-                f"Cannot use the checkpoints: {error}. Mend that and resume."
-            ) from None
+            raise GraphError(f"Cannot use the checkpoints: {error}. Fix that and resume.") from None
 
 
 @cache

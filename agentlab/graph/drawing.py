@@ -1,4 +1,4 @@
-"""A graph as Mermaid text. An edge that may not be taken is dotted; a fan-out is thick."""
+"""Draw a graph as Mermaid text. A conditional edge is dotted, and a fan-out is thick."""
 
 import re
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from agentlab.graph.wiring import END, START, Wiring
 
 
 def mermaid(graph: Wiring) -> str:
+    """Return the graph as a Mermaid flowchart. Raise GraphError if its wiring is incomplete."""
     graph.check()
     return "\n    ".join(["flowchart TD", *_lines(graph, "n")])
 
@@ -30,5 +31,5 @@ def _lines(graph: Wiring, prefix: str) -> Iterator[str]:
 
 
 def _text(name: str) -> str:
-    """Write as a numbered entity whatever Mermaid could read as syntax, Markdown or HTML."""
+    """Quote a name, and escape whatever Mermaid could read as syntax, Markdown or HTML."""
     return '"' + re.sub(r"[^\w ]|(?<![^\W_])_", lambda match: f"#{ord(match[0])};", name) + '"'

@@ -1,4 +1,4 @@
-"""Wiring that you can run, resume and draw."""
+"""The Graph class, which you build from nodes and edges, and then run, resume or draw."""
 
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar, cast
@@ -15,7 +15,10 @@ S = TypeVar("S")
 
 @dataclass(frozen=True)
 class Run(Generic[S]):
-    """`question` is None if the run reached END. Otherwise a node is waiting for an answer."""
+    """The result of `Graph.run`: the last state, and a trace of the steps.
+
+    `question` is None if the run reached END. Otherwise it is what a paused node has asked.
+    """
 
     state: S
     trace: Trace = field(repr=False)
@@ -23,6 +26,11 @@ class Run(Generic[S]):
 
 
 class Graph(Wiring, Generic[S]):
+    """A workflow of nodes that share one state. `state_type` is a TypedDict of the state's keys.
+
+    Build it with `node`, `edge`, `branch` and `fan_out`, and then call `run`.
+    """
+
     def __init__(self, state_type: type[S]) -> None:
         super().__init__(state_type)
 
@@ -36,9 +44,12 @@ class Graph(Wiring, Generic[S]):
         max_steps: int = 100,
         trace: Trace | None = None,
     ) -> Run[S]:
-        """Run from START. If the checkpoints hold this session, carry on where it stopped.
+        """Run from START with `given` as the first state, until END or a pause.
 
-        `answer` is the update of the node that paused. Pass a `trace` to keep it if the run fails.
+        With `checkpoints`, every step is saved under the name `session`. If that session was
+        saved before, the run resumes where it stopped. `answer` becomes the update of the node
+        that paused. A run that needs more than `max_steps` steps raises StepLimitError.
+        Pass your own `trace` if you want to read it after a run that raises.
         """
         self.check()
         given = self.schema.check(given, "The input")
@@ -53,6 +64,7 @@ class Graph(Wiring, Generic[S]):
         return Run(cast(S, state), trace)
 
     def mermaid(self) -> str:
+        """Return the graph as the text of a Mermaid flowchart."""
         return mermaid(self)
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
@@ -63,7 +75,7 @@ class Graph(Wiring, Generic[S]):
             return {"text/plain": f"This graph is not finished. {error}"}
 
     def _open(self, checkpoints: Checkpoints, session: str, given: Update) -> Journal:
-        """A journal fits only the wiring and the input that it was written for."""
+        """Open the session's journal. Refuse one that was saved with other wiring or input."""
         if not isinstance(checkpoints, Checkpoints):
             raise GraphError(f"Pass checkpoints=Checkpoints(path), not {checkpoints!r}.")
         journal = Journal(checkpoints, session)
@@ -79,6 +91,6 @@ class Graph(Wiring, Generic[S]):
 
 
 def _outline(graph: Wiring) -> list[object]:
-    """Names and edges, as JSON. The functions are left out, so you can mend one and resume."""
+    """Names and edges, as JSON. The functions are left out, so you can fix one and resume."""
     edges = {s: [[*e.targets, e.over, e.into] for e in out] for s, out in graph.edges.items()}
     return [edges, {name: _outline(w) for name, w in graph.nodes.items() if isinstance(w, Wiring)}]

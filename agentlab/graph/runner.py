@@ -1,4 +1,7 @@
-"""The loop. In one step every due node reads the same state; then their updates are merged."""
+"""The loop that runs a graph, one step at a time.
+
+In a step, every node that is due reads the same state. Then their updates are merged into it.
+"""
 
 from dataclasses import dataclass
 from time import perf_counter
@@ -19,24 +22,26 @@ class Pause(NamedTuple):
 
 
 class Paused(Exception):
-    """Carries a question out through any depth of nested graphs."""
+    """Raised to stop the run at a Pause, even in a nested graph. Its text is the question."""
 
 
 class StepLimitError(GraphError):
-    """The run was stopped with work still to do."""
+    """The run took `max_steps` steps and had not reached END."""
 
 
 @dataclass
 class Runner:
+    """One run of a graph. It records each step in `trace`, and in `journal` if there is one."""
+
     trace: Trace
     journal: Journal | None
     max_steps: int
     answer: Update | None = None
 
     def walk(self, graph: Wiring, state: State, path: str = "", outer: str = "") -> list[Update]:
-        """Take `state` from START to END, and return the updates that did it.
+        """Run the graph from START to END, changing `state` in place. Return all the updates.
 
-        `path` names this graph in the trace; `outer` is its place in the journal.
+        For a nested graph, `path` is its name in the trace and `outer` is its place in the journal.
         """
         history: list[Update] = []
         due = self.leave(graph, START, state, path, f"{outer}0")
@@ -63,10 +68,10 @@ class Runner:
         return history
 
     def perform(self, graph: Wiring, name: str, seen: State, path: str, place: str) -> list[Update]:
-        """Run one node, unless the journal already holds its update."""
+        """Run one node and return its updates. If the journal has its update, use that instead."""
         work, label, journal, began = graph.nodes[name], path + name, self.journal, perf_counter()
         if isinstance(work, Wiring):
-            # Hand up the inner updates: the inner state would repeat what a reducer already has.
+            # Return the inner updates. The inner state would repeat what a reducer already has.
             inner = self.walk(work, work.schema.start(seen), f"{label}/", f"{place}/")
             updates: list[Update] = [graph.schema.select(update) for update in inner]
             self.trace.add("node", label, "", updates, None, perf_counter() - began)
@@ -93,7 +98,10 @@ class Runner:
         return [update]
 
     def leave(self, graph: Wiring, name: str, state: State, path: str, place: str) -> list[Task]:
-        """Follow the edges out of a node. A choice is saved too, since a model may have made it."""
+        """Follow the edges out of a node, and return the tasks for the next step.
+
+        A branch's choice is saved too, since a model might choose differently a second time.
+        """
         due: list[Task] = []
         for number, (targets, choose, over, into) in enumerate(graph.edges[name]):
             if over:
@@ -118,7 +126,7 @@ class Runner:
 
 
 def _in_order(due: list[Task]) -> list[Task]:
-    """Each node once, however many edges led to it, by name; then the tasks of fan-outs."""
+    """Sort the nodes by name and drop repeats. The tasks of fan-outs come last."""
     if len(due) == 1:
         return due
     names = sorted({name for name, item in due if not item})

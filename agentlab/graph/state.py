@@ -17,7 +17,11 @@ class GraphError(AgentlabError):
 
 
 class Schema:
-    """A state's keys and their types. `Annotated[list[str], operator.add]` adds a reducer."""
+    """A state's keys, with their types and reducers.
+
+    A *reducer* is a function that combines a key's old value with a new one. A key gets one
+    through its type, as in `Annotated[list[str], operator.add]`.
+    """
 
     def __init__(self, state_type: type) -> None:
         if not hasattr(state_type, "__required_keys__"):
@@ -31,16 +35,17 @@ class Schema:
                 self.reducers[key] = reducer
 
     def start(self, given: Update) -> State:
-        """The first state. A collection with a reducer starts empty unless it is given."""
+        """Return the first state. A collection with a reducer starts empty unless it is given."""
         kinds = {key: get_origin(self.types[key]) or self.types[key] for key in self.reducers}
         empty = {key: kind() for key, kind in kinds.items() if kind in (list, dict, set, tuple)}
         return {**empty, **self.select(given)}
 
     def select(self, update: Update) -> State:
+        """Return the part of `update` whose keys belong to this state."""
         return {key: value for key, value in update.items() if key in self.types}
 
     def check(self, update: object, author: str) -> State:
-        """Return a copy of the update, or refuse it: a misspelt key must not vanish quietly."""
+        """Return a copy of the update. Raise GraphError, naming `author`, for an unknown key."""
         if not isinstance(update, dict):
             raise GraphError(f"{author} gave {update!r:.60}. Give a dict of the keys to change.")
         for key in update:
@@ -50,7 +55,10 @@ class Schema:
         return dict(update)
 
     def merge(self, state: State, updates: Iterable[Update]) -> None:
-        """A key with a reducer becomes reducer(old, new). Any other key is replaced."""
+        """Apply the updates to `state`, in place and in order.
+
+        A key with a reducer becomes reducer(old, new). Any other key is replaced.
+        """
         for update in updates:
             for key, new in update.items():
                 reducer = self.reducers.get(key)

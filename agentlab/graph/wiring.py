@@ -10,6 +10,8 @@ START, END = "START", "END"
 
 
 class Edge(NamedTuple):
+    """One way out of a node. It is a plain edge, unless `choose` or `over` is set."""
+
     targets: tuple[str, ...]
     choose: Callable[[Any], str | list[str]] | None = None  # set by branch
     over: str = ""  # this and `into` are set by fan_out
@@ -17,13 +19,15 @@ class Edge(NamedTuple):
 
 
 class Wiring:
+    """A graph's nodes and edges, and the methods that add them. `Graph` adds a way to run them."""
+
     def __init__(self, state_type: type) -> None:
         self.schema = Schema(state_type)
         self.nodes: dict[str, Callable[[Any], object] | Wiring] = {}
         self.edges: dict[str, list[Edge]] = {}
 
     def node(self, name: str, work: "Callable[[Any], object] | Wiring") -> None:
-        """Add a function from the state to an update, or a whole graph."""
+        """Add a node. `work` is a function from the state to an update, or a whole graph."""
         if not isinstance(name, str) or name in (*self.nodes, START, END, ""):
             raise GraphError(f"A node cannot be called {name!r}. Give it a name of its own.")
         if not (callable(work) or isinstance(work, Wiring)) or iscoroutinefunction(work):
@@ -31,26 +35,32 @@ class Wiring:
         self.nodes[name] = work
 
     def edge(self, source: str, target: str, *more: str) -> None:
-        """After `source`, run every target."""
+        """Add a plain edge: after `source`, every target runs in the next step."""
         self.edges.setdefault(source, []).append(Edge((target, *more)))
 
     def branch(
         self, source: str, choose: Callable[[Any], str | list[str]], targets: Iterable[str]
     ) -> None:
-        """After `source`, run the target (or list of targets) that `choose(state)` names."""
+        """Add a conditional edge: after `source`, run the target that `choose(state)` returns.
+
+        `targets` lists every name that it may return. It may also return a list of them.
+        """
         if not callable(choose) or isinstance(targets, str):
             raise GraphError(f"The branch after {source!r} needs a function and a list of names.")
         self.edges.setdefault(source, []).append(Edge(tuple(targets), choose))
 
     def fan_out(self, source: str, target: str, over: str, into: str, if_empty: str = END) -> None:
-        """After `source`, run `target` once for each item of state[over], seen as state[into]."""
+        """After `source`, run `target` once for each item of the list state[over].
+
+        Each run finds its own item in state[into]. If the list is empty, go to `if_empty`.
+        """
         self.schema.check({over: None, into: None}, f"The fan-out after {source!r}")
         if target == END:
             raise GraphError(f"The fan-out after {source!r} must lead to a node, not to END.")
         self.edges.setdefault(source, []).append(Edge((target, if_empty), None, over, into))
 
     def check(self, *parents: "Wiring") -> None:
-        """Find wiring mistakes before any node has run."""
+        """Raise GraphError for a wiring mistake, such as a node that no edge leads to."""
         for source, edges in self.edges.items():
             for target in (target for edge in edges for target in edge.targets):
                 if source not in (START, *self.nodes) or target not in (END, *self.nodes):
