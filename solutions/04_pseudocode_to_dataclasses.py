@@ -1,12 +1,13 @@
 # %% [markdown]
-# You will build a contract reviewer out of three agents. It starts as a sketch on plain dicts,
-# which works on a good day. Then you give it a bad day, and repair what breaks.
+# You will build a contract reviewer out of three agents. The first version uses plain dicts, and
+# works as long as nobody makes a mistake. Then you add mistakes, and repair what breaks.
 #
 # By the end you can:
 #
-# - follow one piece of work through every hand-off between agents;
+# - follow one piece of work through every *handoff*, where one agent's output becomes another's
+#   input;
 # - turn a model's text into typed data, and refuse text that is unclear;
-# - write a retry that is bounded, carries a reason, and admits defeat.
+# - write a retry loop that has a limit, passes on feedback, and reports what it could not fix.
 
 # %%
 from dataclasses import asdict, dataclass
@@ -51,7 +52,7 @@ policy
 # ## Three agents
 #
 # An *agent* here is a model with one job and a prompt that describes it. (It needs no tools, and no
-# loop of its own.) The agents never call each other. Your code, the *orchestrator*, carries each
+# loop of its own.) The agents never call each other. Your code, the *orchestrator*, passes each
 # one's output to the next.
 #
 # ```mermaid
@@ -62,8 +63,8 @@ policy
 #     C -- approve --> R[Report]
 # ```
 #
-# `lab.mock()` gives a fresh set of mock models, even if you have set a real one. They share one
-# `trace`, one `meter` and one list of `calls`.
+# `lab.mock()` gives a new set of mock models, even if you have configured a real model. They share
+# one `trace`, one `meter` and one list of `calls`.
 
 # %%
 mock = lab.mock()
@@ -72,7 +73,7 @@ executor_model = mock.model("mock-executor")
 critic_model = mock.model("mock-critic")
 
 # %% [markdown]
-# Follow one item all the way. The **planner** splits the job into a checklist.
+# Follow one item through all three agents. The **planner** splits the job into a checklist.
 
 # %%
 plan = decompose(planner_model, policy, contract)
@@ -102,7 +103,8 @@ result["verdict"], result["reason"]
 lab.show(mock.trace)
 
 # %% [markdown]
-# The whole system is those three calls in a loop. This is pseudocode that happens to run.
+# The whole system is those three calls in a loop. This version is as simple as pseudocode, but it
+# runs.
 
 # %%
 for item in decompose(planner_model, policy, contract):
@@ -113,9 +115,9 @@ for item in decompose(planner_model, policy, contract):
     print(f"{item['policy_area']}: {comparison['finding']}")
 
 # %% [markdown]
-# That should match your own review. Now for the bad day.
+# That should match your own review. Next, see what happens when something goes wrong.
 #
-# ## 1 · A dict takes any key
+# ## 1 · A dict accepts any key
 #
 # Suppose the planner gets the liability section wrong, and a colleague writes a line to correct it
 # to section 3. **Predict:** what does the executor find?
@@ -128,11 +130,11 @@ comparison = review(executor_model, policy, item, contract)
 comparison["finding"], evaluate(critic_model, policy, comparison, contract)["verdict"]
 
 # %% [markdown]
-# The key is `contract_section_id`. The dict took the misspelt one without a word, the executor read
-# section 1, and the critic approved a false finding. Nothing crashed, which is the problem.
+# The correct key is `contract_section_id`. The dict accepted the misspelt key, so the executor read
+# section 1, and the critic approved a false finding. No error was raised, so nobody would notice.
 #
-# A [dataclass](https://docs.python.org/3/library/dataclasses.html) declares its fields, one
-# `name: type` line each, and gets a constructor that takes those and no others.
+# A [dataclass](https://docs.python.org/3/library/dataclasses.html) declares its fields, one `name:
+# type` line each, and gets a constructor that accepts only those fields.
 
 
 # %%
@@ -147,8 +149,8 @@ section.txet = "Pay when you like."
 section
 
 # %% [markdown]
-# Again a misspelt correction was lost without a word. But `@dataclass(frozen=True)` refuses every
-# assignment, so no agent can alter an item that another relies on.
+# Again a misspelt correction was lost with no error. But `@dataclass(frozen=True)` refuses every
+# assignment, so no agent can change an item that another relies on.
 #
 # ### Exercise 1: give the checklist item a type
 #
@@ -173,10 +175,10 @@ lab.check("checklist_item", ChecklistItem)
 
 # %% [markdown] tags=["explain:checklist_item"]
 # The decorator writes `__init__`, `__repr__` and `__eq__` from the two annotated lines.
-# `frozen=True` matters more than it seems: without it, `item.section_id = "3"` would quietly add an
-# attribute, just as the dict did. There is no default for the section id, because "I forgot it" and
-# "the contract has none" must not look the same. Python does not enforce the annotations
-# themselves; a type checker does.
+# `frozen=True` is important: without it, `item.section_id = "3"` would silently add an attribute,
+# just as the dict did. There is no default for the section id, because "I forgot it" and "the
+# contract has none" must not look the same. Python does not enforce the annotations themselves; a
+# type checker does.
 
 # %% [markdown]
 # Make the colleague's mistake again, on your type.
@@ -196,7 +198,7 @@ lab.demo("checklist_item", misspell_a_field)
 # %% [markdown]
 # ## 2 · A model replies in text
 #
-# The other hand-offs have types too, which the first cell imported:
+# The other handoffs have types too, which the first cell imported:
 #
 # | Type | Fields |
 # |---|---|
@@ -204,8 +206,8 @@ lab.demo("checklist_item", misspell_a_field)
 # | `ReviewResult` | `verdict`, `comparison`, `reason` |
 # | `Report` | `approved` (a list of `Comparison`), `escalated` (a list of `ReviewResult`) |
 #
-# A verdict is an *enum*: a type with a closed list of values. There is no third verdict to handle.
-# A finding is an enum too: `Finding.MEETS`, `Finding.DEVIATES` or `Finding.MISSING`.
+# A verdict is an *enum*: a type with a fixed list of values. There is no third verdict to handle. A
+# finding is an enum too: `Finding.MEETS`, `Finding.DEVIATES` or `Finding.MISSING`.
 
 # %%
 print(list(Verdict), Verdict("reject") is Verdict.REJECT)
@@ -215,8 +217,8 @@ except ValueError as error:
     print(error)
 
 # %% [markdown]
-# But a critic does not return a `Verdict`. It returns text, and something has to read it. Here is
-# the reader that everyone writes first. **Predict** its answer to each reply.
+# But a critic does not return a `Verdict`. It returns text, and your code has to parse it. Here is
+# the parser that most people write first. **Predict** its answer to each reply.
 
 
 # %%
@@ -232,8 +234,8 @@ for reply in [
     print(sloppy_verdict(reply), "←", repr(reply))
 
 # %% [markdown]
-# A rejection and a refusal both came out as approvals. A parser at a hand-off has two duties:
-# accept every reply whose meaning is clear, and refuse the rest out loud.
+# The parser read both a rejection and a refusal as approvals. A parser between two agents must
+# accept every reply whose meaning is clear, and raise an error for any other reply.
 #
 # ### Exercise 2: read the critic's verdict, or refuse it
 #
@@ -246,13 +248,14 @@ from agentlab.builds.parsing import parse_review
 lab.check("parse_review", parse_review)
 
 # %% [markdown] tags=["explain:parse_review"]
-# It reads labels at the start of a line, so nothing inside a reason can pass for a verdict.
-# `partition` splits at the first colon only, which keeps a reason whole. It collects first and
-# decides afterwards: that is what makes order irrelevant and a second verdict visible. And
-# `Verdict(...)` does the last test for free, since an enum refuses any value that it does not list.
+# The parser reads labels only at the start of a line, so text inside a reason cannot be mistaken
+# for a verdict. `partition` splits at the first colon only, which keeps the reason whole. The
+# parser collects all the lines before it decides, so their order does not matter and a second
+# verdict is noticed. `Verdict(...)` does the last test, since an enum raises `ValueError` for any
+# value that it does not list.
 
 # %% [markdown]
-# ## 3 · The loop that trusts too much
+# ## 3 · A loop that checks too little
 #
 # From here on the agents are objects that take and return those types: `planner.decompose`,
 # `executor.review` and `critic.evaluate`. `synthesize_report` makes the `Report` from its two
@@ -273,9 +276,10 @@ def tutorial_review(contract, planner, executor, critic, max_retries=1):
 
 
 # %% [markdown]
-# Models do invent quotes. A *fault* makes the mock do it on cue: this executor invents the
-# liability clause. If it is told why it was rejected it corrects itself, unless it is `stubborn`.
-# `hire` turns three models into a planner, an executor and a critic.
+# Real models sometimes invent quotes, which is called *hallucination*. A *fault* makes the mock do
+# it on purpose: this executor invents the liability clause. If it is told why it was rejected, it
+# corrects itself, unless it is `stubborn`. `hire` turns three models into a planner, an executor
+# and a critic.
 
 
 # %%
@@ -310,10 +314,10 @@ second = critic.evaluate(retry, contract)
 first.verdict, second.verdict, second.reason
 
 # %% [markdown]
-# Rejected twice. Yet `tutorial_review` would put `retry` straight into `approved`, and so would the
-# pseudocode. **Defect two: the critic does not gate the result.** A retry is just another attempt,
-# and needs the same check. When the attempts run out, the honest ending is to *escalate*: hand the
-# item to a person, with the reason.
+# Both attempts are rejected. But `tutorial_review` would put `retry` straight into `approved`, and
+# so would the pseudocode. **Defect two: the critic never checks the retry.** A retry is just
+# another attempt, and needs the same check. When no attempts are left, the loop should *escalate*:
+# pass the item to a person, with the critic's reason.
 #
 # ### Exercise 3: repair the review loop
 #
@@ -326,29 +330,29 @@ from agentlab.builds.typed import review_contract
 lab.check("review_contract", review_contract)
 
 # %% [markdown] tags=["explain:review_contract"]
-# The first attempt and the retries are the same two lines, so no attempt can slip past the critic,
-# and the only way into `approved` is an approval. `range` is the bound: whatever the models say, an
-# item costs at most `2 * (1 + max_retries)` calls. `feedback` is reset for each item, or one item's
-# rejection would leak into the next one's prompt. The `else` of a `for` runs only when the loop
-# ends without `break`; testing `result.verdict` after the loop is just as good.
+# The first attempt and the retries run the same two lines, so the critic checks every attempt, and
+# only an approval adds to `approved`. `range` sets the limit: whatever the models say, an item
+# costs at most `2 * (1 + max_retries)` calls. `feedback` is reset for each item. Otherwise one
+# item's rejection would appear in the next item's prompt. The `else` of a `for` runs only when the
+# loop ends without `break`. Testing `result.verdict` after the loop is just as good.
 
 # %% [markdown]
-# Give your loop the stubborn executor. In the trace, find the prompt that carries the critic's
-# reason back.
+# Give your loop the stubborn executor. In the trace, find the prompt that passes the critic's
+# reason to the executor.
 
 
 # %%
-def bad_day():
+def review_with_stubborn_executor():
     trace = Trace()
     report = review_contract(contract, *careless_team(stubborn=True, trace=trace))
     lab.show(trace)
     return report_table(report, contract)
 
 
-lab.demo("review_contract", bad_day)
+lab.demo("review_contract", review_with_stubborn_executor)
 
 # %% [markdown]
-# ## All of it, on a full contract
+# ## Put it together on a full contract
 #
 # Put your type in the planner and your parser in the critic. A verdict that your parser refuses
 # counts as a rejection, so one bad reply does not end the review.
@@ -386,11 +390,11 @@ def full_review():
 lab.demo(["checklist_item", "parse_review", "review_contract"], full_review)
 
 # %% [markdown]
-# The same system is a command. Try it in a terminal on a contract of your own, saved as text:
-# `agentlab review contract.txt --build dataclasses`.
+# The same system is also available as a command. Try it in a terminal on a contract of your own,
+# saved as text: `agentlab review contract.txt --build dataclasses`.
 #
-# One thing is still awkward. The route through the agents is buried in two nested loops, so you
-# cannot draw it, pause it, or resume it after a crash. Lab 05 turns that route into data.
+# One problem remains. The route through the agents is hidden in two nested loops, so you cannot
+# draw it, pause it, or resume it after a crash. Lab 05 turns that route into data.
 #
 # ## Success checklist
 
@@ -407,9 +411,10 @@ lab.quiz()
 # ## Common mistakes
 #
 # - **Searching a reply for a word.** "I cannot approve" contains "approve". Read a labelled field.
-# - **A default verdict.** If unclear text means approve, every outage approves everything.
+# - **A default verdict.** If unclear text means approve, every error message from the model counts
+#   as an approval.
 # - **Retrying without the reason.** The same prompt tends to get the same mistake.
-# - **Dropping what failed.** A report that omits an item reads as if the item were fine.
+# - **Dropping what failed.** If a report leaves out an item, readers assume that the item is fine.
 #
 # ## Further reading
 #
@@ -421,13 +426,14 @@ lab.quiz()
 # %% [markdown] tags=["teaching"]
 # **Demonstrate.** Follow the liability item through the trace viewer, and stop on the executor's
 # prompt: one section and one policy line is all that it knows. Then run `tutorial_review` and let
-# the room find the invented quote in the table.
+# the class find the invented quote in the table.
 #
-# **Ask.** The critic approved a finding of "deviates": is that a bug? What does an item cost at
-# worst, in calls? Who reads `escalated` at your company?
+# **Ask.** The critic approved a finding of "deviates": is that a bug? How many calls can one item
+# cost at most? Who reads `escalated` at your company?
 #
-# **Usual wrong answers.** `split(":")` cuts a reason at its own colon. The reply is lower-cased
-# whole, reason and all. `range(max_retries)` makes one attempt too few. `feedback` is set before
-# the outer loop and leaks into the next item. The comparison, not the result, is escalated.
+# **Usual wrong answers.** `split(":")` cuts a reason at its own colon. The whole reply is put in
+# lower case, including the reason. `range(max_retries)` makes one attempt too few. `feedback` is
+# set before the outer loop and leaks into the next item. The comparison, not the result, is
+# escalated.
 #
 # **If late.** Do exercise 1 together at the front, and skip the full contract.

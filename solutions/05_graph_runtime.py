@@ -1,6 +1,6 @@
 # %% [markdown]
 # In lab 04 the route through the agents was two nested loops, and the progress was in local
-# variables. Nothing outside the function could see either. Here you make both into data, and write
+# variables. Nothing outside the function could see either. Here you turn both into data, and write
 # the *runtime* that runs it: three short functions, with the same ideas as frameworks like
 # LangGraph.
 #
@@ -8,7 +8,7 @@
 #
 # - describe a system of agents as state, nodes and edges;
 # - write a runtime with reducers, conditional edges and a step limit;
-# - grow one node into a whole graph, without touching the graph around it.
+# - replace one node with a whole graph (a *subgraph*), without changing the graph around it.
 
 # %%
 import operator
@@ -18,9 +18,7 @@ from dataclasses import replace
 from agentlab import open_lab
 from agentlab.builds.agents import Critic, Executor, Planner, hire, synthesize_report
 from agentlab.builds.types import Verdict
-from agentlab.course.lab05.scenario import (
-    small_runtime as course,
-)  # so no exercise waits on another
+from agentlab.course.lab05.scenario import small_runtime as course  # the course's own answers
 from agentlab.course.lab05.scenario import (
     CONTRACT,
     POLICY,
@@ -45,10 +43,10 @@ lab = open_lab("05")
 # %% [markdown]
 # ## 1 · State and nodes
 #
-# The **state** is one dict that holds all that a run knows. A **node** is a function that reads the
-# state and returns an **update**: a dict of only the keys that it wants to change.
+# The **state** is one dict that holds everything that a run knows. A **node** is a function that
+# reads the state and returns an **update**: a dict of only the keys that it wants to change.
 #
-# These two nodes note the periods of time in lab 04's contract: 30 days, 3 months and 60 days.
+# These two nodes find the periods of time in lab 04's contract: 30 days, 3 months and 60 days.
 # `state | update` is the obvious way to apply an update. **Predict** the notes at the end.
 
 
@@ -67,10 +65,10 @@ for node in [find_days, find_months]:
 state["notes"]
 
 # %% [markdown]
-# The second node wiped out the first one's work. Replacing is right for some keys, such as "the
-# latest draft". Others should collect. So a key may have a **reducer**: a function
-# `reducer(old, new)` that says how to combine the two. `operator.add` is `+` as a function, so it
-# joins lists. `max` would keep a best score.
+# The second node overwrote the first one's result. Replacing is right for some keys, such as "the
+# latest draft". Other keys should collect all their values. So a key may have a **reducer**: a
+# function `reducer(old, new)` that says how to combine the two. `operator.add` is `+` as a
+# function, so it joins lists. `max` would keep a best score.
 #
 # ### Exercise 1: merge an update into the state
 #
@@ -86,10 +84,11 @@ from agentlab.course.shared.contracts.small_runtime import merge
 lab.check("merge", merge)
 
 # %% [markdown] tags=["explain:merge"]
-# The loop is over the update, so a key that no node mentions is never touched. `key in state` is
-# the test for an old value: `state.get(key)` would take a real 0 for nothing. The copy matters
-# because anyone may still hold the old state: a trace, a saved run, or the graph around this one.
-# A shallow copy is enough, as `old + new` builds a new list where `old += new` would not.
+# The loop is over the update, so a key that the update does not mention stays as it is. `key in
+# state` is the right test for an old value, because `if state.get(key)` would treat a real 0 as
+# missing. The copy matters because other code may still hold the old state: a trace, a saved run,
+# or the graph around this one. A shallow copy is enough, since `old + new` builds a new list. (`old
+# += new` would change the old one.)
 
 # %% [markdown]
 # ## 2 · Edges
@@ -97,8 +96,9 @@ lab.check("merge", merge)
 # An **edge** says which node runs next. A plain edge is a name. A **conditional edge** is a
 # function that reads the state and returns a name, and that gives you both branches and loops.
 #
-# The supplier's liability is capped at 3 months of fees, so you haggle. In each round they meet you
-# halfway to 12, rounded down. You sign once the cap is as high as you wanted.
+# The supplier's liability is capped at 3 months of fees, so you *haggle*, which means that you ask
+# for a better offer. In each round the supplier moves the cap halfway to 12, rounded down. You sign
+# when the cap is as high as you wanted.
 #
 # ```mermaid
 # flowchart LR
@@ -124,7 +124,7 @@ def is_it_enough(state):
 
 
 # %% [markdown]
-# A `Flow` is the picture as data: a dataclass of three dicts, with no methods. `START` and `END`
+# A `Flow` is that diagram as data: a dataclass of three dicts, with no methods. `START` and `END`
 # are just two reserved names.
 
 # %%
@@ -145,15 +145,16 @@ for number in range(1, 8):
     print(f"round {number}: cap {state['cap']:2}, next: {is_it_enough(state)}")
 
 # %% [markdown]
-# Never: halfway from 11 to 12 rounds down to 11. Each function looks sensible, and the loop has no
-# end. When the nodes call models, such a loop spends money all night. So the runtime itself counts
-# **steps**, one for each node that it runs, and raises an error at a limit.
+# You never sign, because halfway from 11 to 12 rounds down to 11. Each function looks correct, but
+# the loop is infinite. When the nodes call models, such a loop keeps spending money until somebody
+# notices. So the runtime itself counts **steps**, one for each node that it runs, and raises an
+# error at a limit.
 #
 # ### Exercise 2: follow the edges, under a step limit
 #
 # *10 minutes · medium*
 #
-# `run` takes `merge` as an argument, so it can pass its check whether or not yours has.
+# `run` takes `merge` as an argument, so it can pass its check even if your `merge` is not finished.
 
 # %% tags=["answer:run"]
 from agentlab.course.shared.contracts.small_runtime import run
@@ -164,8 +165,9 @@ lab.check("run", run)
 # %% [markdown] tags=["explain:run"]
 # The whole position of a run is two variables, `name` and `state`. Lab 06 saves exactly those. The
 # edge is followed after the merge, so it sees what the node just did. The limit is tested only when
-# another node is due, so a run that needs exactly `max_steps` steps succeeds. And it raises: to
-# return the state so far would make an unfinished run look like a finished one.
+# another node is due, so a run that needs exactly `max_steps` steps succeeds. At the limit it
+# raises an error, because returning the state so far would make an unfinished run look like a
+# finished one.
 
 # %% [markdown]
 # Negotiate on your runtime, once for 10 months and once for 12.
@@ -184,9 +186,10 @@ def negotiate():
 lab.demo(["merge", "run"], negotiate)
 
 # %% [markdown]
-# ## 3 · The graph that looks right
+# ## 3 · A graph that only looks right
 #
-# Back to the review. Tutorials draw it like this, and it is hard to object to the picture.
+# Now return to the contract review. Tutorials often draw it like this, and the diagram looks
+# correct.
 #
 # ```mermaid
 # flowchart LR
@@ -195,7 +198,7 @@ lab.demo(["merge", "run"], negotiate)
 #     critique -. "otherwise" .-> E([END])
 # ```
 #
-# Here is the code behind it. It has three defects. How many can you see?
+# Here is its code. It has three defects. How many can you see?
 
 
 # %%
@@ -225,8 +228,8 @@ def tutorial_flow(planner, executor, critic, max_retries=1):
 
 
 # %% [markdown]
-# First a good day, on the course's own copy of the runtime. The policy has three areas.
-# **Predict:** how many are reviewed, and what is the report?
+# First run it with agents that make no mistakes, on the course's own copy of the runtime. The
+# policy has three areas. **Predict:** how many are reviewed, and what is the report?
 
 
 # %%
@@ -243,14 +246,14 @@ print("reviewed:", len(state["approved"]), "of", len(state["items"]))
 print("report:  ", state.get("report"))
 
 # %% [markdown]
-# It reached END with no error, and did a third of the job.
+# It reached END with no error, but did only a third of the job.
 #
 # - **There is no cursor.** A `for` loop remembers which item it is on. A graph remembers only its
 #   state, so the state needs a *cursor*: the index of the item under review.
 # - **There is no synthesis node.** Nothing makes the report.
 #
-# Now a bad day: the executor invents the first quote, and will not be corrected. It is allowed one
-# retry. **Predict** the number of model calls.
+# Now the executor invents the first quote, and ignores all feedback. It is allowed one retry.
+# **Predict** the number of model calls.
 
 # %%
 mock = lab.mock()
@@ -262,9 +265,9 @@ except StepLimitError as error:
 print(mock.meter.total)
 
 # %% [markdown]
-# A plan and two attempts should cost five. **Nothing increments the retry count**, so `retries <
-# max_retries` is true for ever, and only the step limit ended the run. Once the retries do run
-# out, the item must be escalated, as in lab 04. This is the graph that you need:
+# A plan and two attempts should cost five calls. **Nothing increments the retry count**, so
+# `retries < max_retries` is always true, and only the step limit ended the run. When no retries are
+# left, the item must be escalated, as in lab 04. This is the graph that you need:
 #
 # ```mermaid
 # flowchart LR
@@ -288,10 +291,10 @@ lab.check("review_flow", review_flow)
 # %% [markdown] tags=["explain:review_flow"]
 # The loops' local variables have become keys: `cursor` is the outer loop and `retries` the inner
 # one. Every visit to `critique` increases one of them, which is why the run ends. `move_on` resets
-# the count and the feedback, or one item's retry would be charged to the next. The counting is in a
-# node because an edge returns a name and cannot update anything. A retry needs no edge of its own
-# here: the cursor stays put, so the same edge leads back to the same item. Separate `retry` and
-# `next_item` nodes are just as right.
+# the count and the feedback, so that one item's retry does not count against the next. The counting
+# is in a node because an edge returns a name and cannot update anything. A retry needs no edge of
+# its own here: the cursor does not move, so the same edge leads back to the same item. Separate
+# `retry` and `next_item` nodes are also correct.
 
 # %% [markdown]
 # This time the executor invents the liability clause, and corrects itself when told. The history
@@ -311,9 +314,10 @@ lab.demo("review_flow", watch_the_retry)
 # %% [markdown]
 # ## 4 · A graph as a node
 #
-# That retry paid a critic to notice what a line of Python can see: the quote is not in the
-# contract. Let the executor check its own work, in three steps. It *searches* for the clause,
-# *validates* the quote, and *summarises*: it hands on one comparison and none of its drafts.
+# That retry paid for a critic's call to notice something that one line of Python can see: the quote
+# is not in the contract. Let the executor check its own work, in three steps. It *searches* for the
+# clause, *validates* the quote, and *summarises*, which means that it returns one comparison and
+# none of its drafts.
 #
 # ```mermaid
 # flowchart LR
@@ -373,9 +377,10 @@ state, _ = course.run(flow, start, course.merge)
 report_table(state["report"], SHORT_CONTRACT)
 
 # %% [markdown]
-# Seven. The inner flow's last state still holds the parent's `approved` list. It came back as an
-# update, and the parent's reducer added the list to itself. The private `drafts` leaked out too, so
-# later items had no second try left. A node must return **what it changed**, not all that it knows.
+# The report has seven rows. The inner flow's last state still holds the parent's `approved` list.
+# It came back as an update, and the parent's reducer added the list to itself. The private `drafts`
+# leaked out too, so later items had no second try left. A node must return **what it changed**, not
+# the whole state.
 #
 # ### Exercise 4: make a flow into a node
 #
@@ -392,12 +397,13 @@ lab.check("as_node", as_node)
 # Comparing the last state with the first cannot do that, as it has no way to undo a reducer.
 # `written` is made inside `node`, so each call starts clean. The result is an ordinary node: `run`
 # needs no special case, and flows nest to any depth. A key that both flows use should have the same
-# reducer in both, and one like `add` or `max`, for which the grouping of updates makes no
-# difference.
+# reducer in both, and it should be *associative*, like `add` or `max`, so that the grouping of
+# updates makes no difference.
 
 # %% [markdown]
 # Give the invented liability clause to both executors. The parent's edges are the same each time.
-# With the careful one, the retry happens inside a single step, and the critic never hears of it.
+# With the careful one, the retry happens inside a single step, and the critic never sees the
+# invented quote.
 
 
 # %%
@@ -416,9 +422,10 @@ def compare_executors():
 lab.demo("as_node", compare_executors)
 
 # %% [markdown]
-# ## All of it, on your runtime
+# ## Put it together on your runtime
 #
-# Your graph, with the careful executor nested in it, on your runtime, over twelve policy areas.
+# This runs your graph on your runtime, with the careful executor nested in it, over twelve policy
+# areas.
 
 
 # %%
@@ -439,12 +446,12 @@ def full_review():
 lab.demo(["merge", "run", "review_flow", "as_node"], full_review)
 
 # %% [markdown]
-# ## What it grows into
+# ## A more complete runtime
 #
-# *Optional if you stop at this lab; labs 06 and 07 build on it.* `agentlab.graph` is the same
-# design, grown up. It refuses a misspelt key or a dead end, and since a conditional edge lists its
-# targets, as in `graph.branch("haggle", is_it_enough, ["haggle", "sign"])`, it can draw itself.
-# This is the review on it.
+# *Optional if you stop at this lab; labs 06 and 07 build on it.* `agentlab.graph` has the same
+# design, with more features. It refuses a misspelt key, or a node with no edge out. Since a
+# conditional edge lists its targets, as in `graph.branch("haggle", is_it_enough, ["haggle",
+# "sign"])`, it can draw itself. This is the review on it.
 
 # %%
 from agentlab.builds.on_graph import build_review_graph
@@ -458,9 +465,9 @@ print("The same report:", graph.run(start).state["report"] == on_small_runtime["
 
 # %% [markdown]
 # It also does one thing that yours cannot: run several nodes in one step. The items do not depend
-# on each other, so a **fan-out** can hand each to its own run of a node, with no cursor. A reducer
-# gathers the results. Here the state is a `TypedDict`, a class that lists a dict's keys, and
-# `Annotated` attaches a reducer to a key.
+# on each other, so a **fan-out** can give each item to its own run of a node, with no cursor. A
+# reducer gathers the results. Here the state is a `TypedDict`, a class that lists a dict's keys,
+# and `Annotated` attaches a reducer to a key.
 
 # %%
 from typing import Annotated, TypedDict
@@ -494,12 +501,12 @@ comparisons = batch.run({}, max_steps=2).state["comparisons"]
 {comparison.item.policy_area: comparison.finding.value for comparison in comparisons}
 
 # %% [markdown]
-# Three items in two steps, and twelve would take two as well. This runtime takes the nodes of a
-# step in turn. Since none can see another's update, a runtime is free to run them all at once, as
-# LangGraph does in lab 07.
+# Three items took two steps, and twelve would also take two. This runtime runs the nodes of a step
+# one after another. Since none can see another's update, a runtime may also run them in parallel,
+# as LangGraph does in lab 07.
 #
-# A run is now just a state and the name of the next node. Save those two, and it can outlive its
-# process. That is lab 06.
+# A run is now just a state and the name of the next node. If you save those two, another process
+# can continue the run. You do that in lab 06.
 #
 # ## Success checklist
 
@@ -517,8 +524,8 @@ lab.quiz()
 #
 # - **Returning the whole state from a node.** Every key with a reducer is added to itself.
 # - **Counting in an edge.** An edge only chooses. Whatever must be remembered goes in an update.
-# - **Using the step limit as the retry limit.** It ends the whole run, with no report. It is a last
-#   resort.
+# - **Using the step limit as the retry limit.** It ends the whole run, with no report. It is only a
+#   safety limit.
 # - **Trusting the drawing.** It shows where a run can go, not that it will get there.
 #
 # ## Further reading
@@ -532,10 +539,10 @@ lab.quiz()
 # %% [markdown] tags=["teaching"]
 # **Demonstrate.** Run the haggling by hand on the board, with one column for `state` and one for
 # `name`: that table is the runtime. Before exercise 3, show the tutorial's picture and take a vote
-# on whether it is right, then run it. Have the room work out the seven rows (1, then 3, then 7).
+# on whether it is right, then run it. Have the class work out the seven rows (1, then 3, then 7).
 #
-# **Ask.** Where did lab 04's two loop variables go? What is the most steps that an honest review of
-# twelve items can take (50)? Why does the step limit raise, and not return what it has?
+# **Ask.** Where did lab 04's two loop variables go? How many steps can a correct review of twelve
+# items take at most (50)? Why does the step limit raise, and not return what it has?
 #
 # **Usual wrong answers.** `merge` changes the state that it is given. `run` forgets that the edge
 # from START may be a function, or raises on a run of exactly `max_steps`. `retries` is not reset,

@@ -1,10 +1,10 @@
-"""A simulated ticket desk: a service outside the run, which no checkpoint can roll back."""
+"""A simulated ticket service. It is outside the run, so no checkpoint can undo what it did."""
 
 from collections.abc import Collection
 
 
 class Crash(BaseException):
-    """Stands in for the death of the caller's process, so `except Exception` lets it through."""
+    """Simulates the caller's process being killed, so `except Exception` does not catch it."""
 
 
 class TicketService:
@@ -28,5 +28,5 @@ class TicketService:
         if self.calls in self._crashes:
             raise Crash
         if self.calls in self._timeouts:
-            raise TimeoutError("The desk did not reply.")
+            raise TimeoutError("The ticket service did not reply.")
         return ticket

@@ -34,6 +34,13 @@ class NoDecorator(NamedTuple):
     contract_section_id: str | None
 
 
+@wrong("checklist_item", fails="has_fields")
+@dataclass(frozen=True)
+class NeverNone:
+    policy_area: str
+    contract_section_id: str
+
+
 @wrong("checklist_item", fails="needs_both")
 @dataclass(frozen=True)
 class WithDefault:
@@ -107,6 +114,56 @@ def always_the_example(text, comparison):
     return ReviewResult(Verdict.APPROVE, comparison, "The quote is accurate.")
 
 
+def by_lines(text, comparison, flaw):
+    words, reason = [], ""
+    for line in map(str.strip, text.splitlines()):
+        label, colon, value = line.partition(":")
+        label = label.lower() + colon
+        if label.startswith("verdict" if flaw == "no colon" else "verdict:"):
+            words.append(value.strip().lower())
+        elif label == "reason:":
+            reason = (line.split(":")[1] if flaw == "splits" else value).strip()
+    (word,) = set(words) if flaw == "set" else words
+    if word == "reject" and not reason:
+        raise ValueError
+    return ReviewResult(Verdict(word), comparison, reason)
+
+
+@wrong("parse_review", fails="refuses_unclear_verdicts")
+def allows_the_same_verdict_twice(text, comparison):
+    return by_lines(text, comparison, "set")
+
+
+@wrong("parse_review", fails="reads_untidy_replies")
+def takes_any_line_that_starts_with_verdict(text, comparison):
+    return by_lines(text, comparison, "no colon")
+
+
+@wrong("parse_review", fails="is_not_fooled")
+def cuts_the_reason_at_a_colon(text, comparison):
+    return by_lines(text, comparison, "splits")
+
+
+@wrong("parse_review", fails="refuses_unclear_verdicts")
+def approves_by_default(text, comparison):
+    return with_patterns(
+        text if field("verdict", text) else f"{text}\nVERDICT: approve", comparison
+    )
+
+
+@wrong("parse_review", fails="refuses_unclear_verdicts")
+def counts_only_valid_verdicts(text, comparison):
+    invalid = r"(?im)^ *verdict:(?! *(approve|reject) *$).*$"
+    return with_patterns(re.sub(invalid, "", text), comparison)
+
+
+@wrong("parse_review", fails="refuses_bare_rejection")
+def wants_a_reason_only_in_lower_case(text, comparison):
+    if field("verdict", text) == ["REJECT"]:
+        return allows_no_reason(text, comparison)
+    return with_patterns(text, comparison)
+
+
 @right("review_contract")
 def recursive(contract, planner, executor, critic, max_retries=1):
     def settle(item, feedback, left):
@@ -124,11 +181,14 @@ def recursive(contract, planner, executor, critic, max_retries=1):
 def loop(contract, planner, executor, critic, max_retries, flaw):
     approved, escalated, feedback = [], [], None
     for item in planner.decompose(contract):
-        feedback = feedback if flaw == "leaks" else None
+        if flaw == "needs a section" and item.contract_section_id is None:
+            continue
+        feedback = feedback if flaw in ("leaks", "leaks after escalating") else None
         for _ in range(1 + max_retries):
             comparison = executor.review(item, contract, None if flaw == "mute" else feedback)
             result = critic.evaluate(comparison, {} if flaw == "blind" else contract)
             if result.verdict is Verdict.APPROVE:
+                feedback = feedback if flaw == "leaks" else None
                 break
             feedback = result.reason
         if result.verdict is Verdict.APPROVE or flaw == "files anyway":
@@ -181,3 +241,13 @@ def calls_the_course_loop(*team, max_retries=1):
 @wrong("review_contract", fails="obeys_max_retries", hard_coded=True)
 def always_one_retry(*team, max_retries=1):
     return loop(*team, 1, None)
+
+
+@wrong("review_contract", fails="carries_reason")
+def clears_feedback_only_on_approval(*team, max_retries=1):
+    return loop(*team, max_retries, "leaks after escalating")
+
+
+@wrong("review_contract", fails="files_good_work")
+def skips_items_with_no_section(*team, max_retries=1):
+    return loop(*team, max_retries, "needs a section")

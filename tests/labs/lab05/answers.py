@@ -58,6 +58,16 @@ def only_adds_notes(state, update, reducers):
     return by_unions(state, update, {"notes": operator.add})
 
 
+@wrong("merge", fails="applies_reducers")
+def takes_none_for_nothing(state, update, reducers):
+    return by_unions(state, update, {k: f for k, f in reducers.items() if state.get(k) is not None})
+
+
+@wrong("merge", fails="applies_reducers")
+def reduces_only_truthy_updates(state, update, reducers):
+    return by_unions(state, update, {k: f for k, f in reducers.items() if update.get(k)})
+
+
 @right("run")
 def recursive(flow, state, merge, max_steps=100, last=START):
     name = follow(flow, last, state)
@@ -74,10 +84,11 @@ def walk(flow, state, merge, max_steps, flaw=None):
     history = []
     name = flow.edges[START] if flaw == "plain start" else follow(flow, START, state)
     while name != END and len(history) < max_steps:
-        update = flow.nodes[name](state)
+        update = flow.nodes[name](history[-1][1] if history and flaw == "pipes" else state)
         old, state = state, merge(state, update, flow.reducers)
-        history.append((name, state if flaw == "logs states" else update))
-        name = follow(flow, name, old if flaw == "stale edge" else state)
+        if update or flaw != "skips empty":
+            history.append((name, state if flaw == "logs states" else update))
+        name = follow(flow, name, {"stale edge": old, "edge on update": update}.get(flaw, state))
     if name != END and flaw != "quiet":
         raise StepLimitError
     return state, history
@@ -123,6 +134,31 @@ def in_the_order_listed(flow, state, merge, max_steps=100):
     names = list(flow.nodes)
     edges = dict(zip([START, *names], [*names, END], strict=True))
     return walk(Flow(flow.nodes, edges, flow.reducers), state, merge, max_steps)
+
+
+@wrong("run", fails="follows_conditional_edges")
+def gives_the_edge_the_update(*args, max_steps=100):
+    return walk(*args, max_steps, "edge on update")
+
+
+@wrong("run", fails="follows_edges")
+def gives_a_node_the_last_update(*args, max_steps=100):
+    return walk(*args, max_steps, "pipes")
+
+
+@wrong("run", fails="keeps_history")
+def leaves_out_empty_updates(*args, max_steps=100):
+    return walk(*args, max_steps, "skips empty")
+
+
+@wrong("run", fails="follows_edges")
+def hides_a_failed_node(flow, state, merge, max_steps=100):
+    try:
+        return walk(flow, state, merge, max_steps)
+    except StepLimitError:
+        raise
+    except Exception:
+        return state, []
 
 
 @right("review_flow")
@@ -246,6 +282,27 @@ def execute_does_more(*team, max_retries=1):
     return altered(team, max_retries, execute=lambda s: execute(s) | {"feedback": None})
 
 
+@wrong("review_flow", fails="escalates")
+def clears_feedback_only_on_approval(*team, max_retries=1):
+    def advance(s):
+        is_escalated = "result" in s and s["result"].verdict == "reject"
+        feedback = s["feedback"] if is_escalated else None
+        return {"cursor": s["cursor"] + 1, "left": max_retries, "feedback": feedback}
+
+    return altered(team, max_retries, next=advance)
+
+
+@wrong("review_flow", fails="escalates")
+def keeps_only_the_last_escalation(*team, max_retries=1):
+    def file(s):
+        is_approved = s["result"].verdict == "approve"
+        return {
+            "done": [r for r in s["done"] if is_approved or r.verdict == "approve"] + [s["result"]]
+        }
+
+    return altered(team, max_retries, file=file)
+
+
 @right("as_node")
 def filters_first(flow, outputs, run, merge):
     def add(written, step):
@@ -284,3 +341,20 @@ def collects_across_calls(flow, outputs, run, merge):
 @wrong("as_node", fails="runs_the_flow", hard_coded=True)
 def only_the_comparison(flow, outputs, run, merge):
     return filters_first(flow, ["comparison"], run, merge)
+
+
+@wrong("as_node", fails="hides_private_keys")
+def drops_falsy_outputs(*args):
+    return lambda state: {key: value for key, value in filters_first(*args)(state).items() if value}
+
+
+@wrong("as_node", fails="runs_the_flow")
+def gives_the_flow_only_its_outputs(flow, outputs, run, merge):
+    node = filters_first(flow, outputs, run, merge)
+    return lambda state: node({key: state[key] for key in ("n", *outputs) if key in state})
+
+
+@wrong("as_node", fails="runs_the_flow")
+def adds_whatever_the_reducer(flow, outputs, run, merge):
+    adding = Flow(flow.nodes, flow.edges, dict.fromkeys(flow.reducers, operator.add))
+    return filters_first(adding, outputs, run, merge)

@@ -31,7 +31,8 @@ def commanding(planner, executor, critic, max_retries=1, checkpointer=None, flaw
             earlier = state["approved"] if flaw == "doubles" else []
             return begin(rest, approved=[*earlier, result.comparison])
         if state["retries"] == max_retries:
-            return begin(rest, escalated=[result])
+            kept = {"feedback": result.reason} if flaw == "leaks after escalating" else {}
+            return begin(rest, escalated=[result], **kept)
         key = "retrys" if flaw == "misspelt" else "retries"
         update = {key: state["retries"] + 1, "feedback": result.reason}
         return Command(update=update, goto="execute")
@@ -94,6 +95,27 @@ def always_one_retry(*team, max_retries=1, checkpointer=None):
     return commanding(*team, 1, checkpointer)
 
 
+@wrong("build_review_graph", fails="escalates")
+def clears_feedback_only_on_approval(*team, **options):
+    return commanding(*team, **options, flaw="leaks after escalating")
+
+
+@wrong("build_review_graph", fails="survives_a_crash")
+def counts_retries_outside_the_state(*team, max_retries=1, checkpointer=None):
+    nodes = commanding(*team, max_retries).builder.nodes
+    count = {"retries": 0}
+
+    def critique(state):
+        command = nodes["critique"].runnable.invoke(state | count)
+        count["retries"] = command.update["retries"]
+        return command
+
+    graph = StateGraph(ReviewState).add_node(critique).set_entry_point("plan")
+    for name in ("plan", "execute", "synthesize"):
+        graph.add_node(name, nodes[name].runnable)
+    return graph.compile(checkpointer)
+
+
 def thread(name):
     return {"configurable": {"thread_id": name}}
 
@@ -151,6 +173,31 @@ def always_the_example_thread(graph, given, thread_id, answer=None):
     return by_streaming(graph, given, "hosting", answer)
 
 
+@wrong("carry_on", fails="waits_then_answers")
+def loses_an_empty_answer(graph, given, thread_id, answer=None):
+    return by_streaming(graph, given, thread_id, answer if answer or answer is False else None)
+
+
+@wrong("carry_on", fails="waits_then_answers")
+def answers_every_question(graph, given, thread_id, answer=None):
+    state = by_streaming(graph, given, thread_id, answer)
+    while answer is not None and graph.get_state(thread(thread_id)).interrupts:
+        state = by_streaming(graph, given, thread_id, answer)
+    return state
+
+
+@wrong("carry_on", fails="waits_then_answers")
+def returns_nothing_while_waiting(graph, given, thread_id, answer=None):
+    state = by_streaming(graph, given, thread_id, answer)
+    return None if graph.get_state(thread(thread_id)).interrupts else state
+
+
+@wrong("carry_on", fails="refuses_stray_answers")
+def lets_a_stray_no_through(graph, given, thread_id, answer=None):
+    is_waiting = graph.get_state(thread(thread_id)).interrupts
+    return by_streaming(graph, given, thread_id, answer if answer or is_waiting else None)
+
+
 def lending(bank, model, flaw=None):
     def identity(state):
         verified = bank.verify_identity(state["application"])
@@ -162,11 +209,15 @@ def lending(bank, model, flaw=None):
 
     def risk(state):
         reply = model.ask(risk_prompt(state["application"], state["score"]))
-        return {"risk": reply.casefold().strip()}
+        rating = reply.casefold().strip()
+        if flaw == "first word":
+            rating = rating.partition(" ")[0]
+        return {"risk": "high" if flaw == "searches for high" and "high" in rating else rating}
 
     def decision(state):
         floor = 0 if flaw == "no floor" else 600
-        if state.get("score", -1) < floor or state["risk"] == "high":
+        score = state["score"] if flaw == "needs a score" else state.get("score", -1)
+        if score < floor or state["risk"] == "high":
             return {"decision": "declined"}
         is_low = "low" in state["risk"] if flaw == "searches" else state["risk"] == "low"
         return {"decision": "approved" if is_low or flaw == "approves" else "referred"}
@@ -212,3 +263,18 @@ def always_the_honest_applicant(bank, model):
     steps = ["identity", "credit", "risk", "decision"]
     graph.add_sequence([(step, lambda state: {"decision": "approved"}) for step in steps])
     return graph.add_edge(START, "identity").compile()
+
+
+@wrong("build_loan_graph", fails="takes_no_orders")
+def reads_only_the_first_word(bank, model):
+    return lending(bank, model, "first word")
+
+
+@wrong("build_loan_graph", fails="takes_no_orders")
+def declines_any_mention_of_high(bank, model):
+    return lending(bank, model, "searches for high")
+
+
+@wrong("build_loan_graph", fails="stops_strangers")
+def reads_a_score_that_was_never_set(bank, model):
+    return lending(bank, model, "needs a score")

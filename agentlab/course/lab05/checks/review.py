@@ -1,6 +1,7 @@
 """Lab 05's check of the repaired review graph."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from copy import copy
 from typing import Any
 
@@ -8,6 +9,7 @@ from agentlab.checking import Case, Exercise
 from agentlab.course.shared.contracts import small_runtime
 from agentlab.course.shared.contracts.flow import Flow, History, State, follow
 from agentlab.course.shared.contracts.stand_ins import ALWAYS, StandIns
+from agentlab.course.shared.new_process import as_in_a_new_process
 from agentlab.graph import END, START
 
 MOST_STEPS = 150
@@ -17,20 +19,18 @@ repairing = Exercise(
 )
 
 
-class Review:
+class FlowRun:
     """Runs the learner's flow on a scripted team, and says where it breaks a runtime's rules."""
 
     def __init__(self, answer: Any, case: Case, mistakes: list[int], **options: int) -> None:
         self.answer, self.case, self.options = answer, case, options
-        self.agents = StandIns(case, mistakes)
+        self.agents = StandIns(case, mistakes, **options)
         self.report: Any = None
         self.history: History = []
         self.seen: list[State] = []  # what each step was given
         self.calls: list[int] = []  # how many agents each step called
-        if options:
-            case.given(f"max_retries={options['max_retries']}; {case.description}")
 
-    def run(self, rebuild: bool = False) -> "Review":
+    def run(self, rebuild: bool = False) -> "FlowRun":
         """Run to END, which must leave a report. With `rebuild`, each step gets a new flow."""
         flow = self._build()
         state: State = {"contract": self.agents.contract}
@@ -42,7 +42,8 @@ class Review:
                     f"{dict(self.agents.attempts)}. Do updates move the cursor, and count retries?"
                 )
             flow, calls = self._build() if rebuild else flow, len(self.case.trace)
-            update = self._read_only(f"Node {name!r}", flow.nodes[name], state)
+            with as_in_a_new_process(self.answer) if rebuild else nullcontext():
+                update = self._read_only(f"Node {name!r}", flow.nodes[name], state)
             self.case.expect_type(update, dict, f"The update of node {name!r}")
             self.history.append((name, update))
             self.seen.append(state)
@@ -55,12 +56,9 @@ class Review:
         self.report = state["report"]
         return self
 
-    def expect_done(self, counts: list[int]) -> None:
-        """Fail unless the items had that many attempts, and the report is right."""
-        areas = [item.policy_area for item in self.agents.plan]
-        expected = dict(zip(areas, counts, strict=True))
-        self.case.expect(dict(self.agents.attempts), expected, "The executor's calls, by item:")
-        self.agents.expect_report(self.report, **self.options)
+    def expect_done(self) -> None:
+        self.agents.expect_attempts()
+        self.agents.expect_report(self.report)
 
     def _build(self) -> Flow:
         flow: Flow = self.case.call(self.answer, *self.agents.team, **self.options)
@@ -77,67 +75,60 @@ class Review:
         return target
 
     def _read_only(self, who: str, work: Callable[[State], Any], state: State) -> Any:
-        lent = {key: copy(v) if isinstance(v, list | dict) else v for key, v in state.items()}
-        result = work(lent)
-        for key in lent:
+        copied = {key: copy(v) if isinstance(v, list | dict) else v for key, v in state.items()}
+        result = work(copied)
+        for key in copied:
             self.case.require(
-                key in state and lent[key] == state[key],
+                key in state and copied[key] == state[key],
                 f"{who} changed state[{key!r}] in place. Have a node return that as an update.",
             )
         return result
 
 
-@repairing.criterion
-def reports_on_every_item(answer: Any, case: Case) -> None:
+@repairing.criterion(size=[3, 1, 5])
+def reports_on_every_item(answer: Any, case: Case, size: int) -> None:
     """Plans once, reviews every item in order, and ends with a report."""
-    size = [3, 1, 5][case.number]
-    review = Review(answer, case, [0] * size).run()
-    case.expect(review.agents.plans_made, 1, "The planner should be called exactly once.")
-    review.expect_done([1] * size)
+    FlowRun(answer, case, [0] * size).run().expect_done()
 
 
 @repairing.criterion
 def reports_on_nothing(answer: Any, case: Case) -> None:
     """Gives an empty report for an empty plan."""
-    Review(answer, case, []).run().expect_done([])
+    FlowRun(answer, case, []).run().expect_done()
 
 
 @repairing.criterion
 def retries_each_item(answer: Any, case: Case) -> None:
     """Gives each item its own retry, with the critic's reason and no other item's."""
-    mistakes = case.rng.sample([0, 1, 1], 3)
-    review = Review(answer, case, mistakes).run()
-    review.expect_done([1 + wrong for wrong in mistakes])
-    agents = review.agents
-    expected: list[str | None] = []
-    for item, wrong in zip(agents.plan, mistakes, strict=True):
-        expected += [None, agents.rejection(item, 1).reason][: 1 + wrong]
-    case.expect(agents.feedback, expected, "The executor's feedback, call by call:")
+    review = FlowRun(answer, case, case.pick([1, 1, 0], [0, 1, 1], [1, 0, 1])).run()
+    review.expect_done()
+    review.agents.expect_feedback()
 
 
 @repairing.criterion
 def escalates(answer: Any, case: Case) -> None:
-    """Escalates after `max_retries` retries, and carries on."""
-    limit = [1, 0, case.rng.randint(2, 3)][case.number]
-    review = Review(answer, case, [ALWAYS, limit, ALWAYS], max_retries=limit).run()
-    review.expect_done([limit + 1] * 3)
+    """Escalates after `max_retries` retries, and starts the next item with no feedback."""
+    limit = case.pick(1, 0, case.rng.randint(2, 3))
+    review = FlowRun(answer, case, [ALWAYS, limit, ALWAYS], max_retries=limit).run()
+    review.expect_done()
+    review.agents.expect_feedback()
 
 
 @repairing.criterion
 def loops_by_edges(answer: Any, case: Case) -> None:
     """Calls at most one agent in a step, so that every retry is an edge."""
-    review = Review(answer, case, case.rng.sample([0, 1, ALWAYS], 3)).run()
+    review = FlowRun(answer, case, case.rng.sample([0, 1, ALWAYS], 3)).run()
     for (name, _), calls in zip(review.history, review.calls, strict=True):
         case.require(calls <= 1, f"One step of {name!r} made {calls} calls. Loop with an edge.")
 
 
 @repairing.criterion
 def keeps_progress_in_state(answer: Any, case: Case) -> None:
-    """Keeps all progress in the state, so that a new copy of the flow can carry on."""
-    mistakes, dice = case.rng.sample([0, 1, ALWAYS], 3), case.rng.getstate()
-    on_one_flow = Review(answer, case, mistakes).run()
-    case.rng.setstate(dice)  # the same team again
-    review = Review(answer, case, mistakes)
+    """Keeps all progress in the state, so that a new copy of the flow can continue the run."""
+    mistakes, rng_state = case.rng.sample([0, 1, ALWAYS], 3), case.rng.getstate()
+    on_one_flow = FlowRun(answer, case, mistakes).run()
+    case.rng.setstate(rng_state)  # the same team again
+    review = FlowRun(answer, case, mistakes)
     case.given(f"every step runs on a new review_flow(...); {case.description}")
     message = "The report changed. Is a list or a count kept in a variable, outside the state?"
     case.expect(review.run(rebuild=True).report, on_one_flow.report, message)
@@ -145,11 +136,11 @@ def keeps_progress_in_state(answer: Any, case: Case) -> None:
 
 @repairing.criterion
 def execute_can_be_replaced(answer: Any, case: Case) -> None:
-    """Has an `execute` node that goes by the cursor and updates only the comparison."""
-    review = Review(answer, case, case.rng.sample([0, 1], 2)).run()
+    """Has an `execute` node that uses the cursor and updates only the comparison."""
+    review = FlowRun(answer, case, case.rng.sample([0, 1], 2)).run()
     agents, steps = review.agents, zip(review.history, review.seen, strict=True)
     executed = [(update, state) for (name, update), state in steps if name == "execute"]
-    case.expect(len(executed), len(agents.written), 'The number of steps of a node "execute":')
+    case.expect(len(executed), len(agents.written), 'Each attempt should be one step of "execute".')
     attempts = zip(executed, agents.written, agents.feedback, strict=True)
     for (update, state), comparison, feedback in attempts:
         case.expect(update, {"comparison": comparison}, 'The update of "execute" differs.')

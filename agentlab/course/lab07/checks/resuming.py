@@ -12,7 +12,7 @@ from agentlab.checking import Case, Exercise
 from agentlab.course.lab07.checks.running import SECONDS, Outage, on_thread
 
 STEPS = ["draft", "check", "send"]
-SLOW_WRITE = 0.03  # seconds; a sound answer passes however long this really takes
+SLOW_WRITE = 0.03  # seconds; a right answer passes however long this really takes
 
 resume = Exercise("carry_on", seconds=SECONDS)
 
@@ -23,10 +23,13 @@ class Letter(TypedDict):
     done: Annotated[list[str], operator.add]
 
 
-class Office:
-    """A real graph, draft → check → send, on SQLite. It notes what ran and what was saved."""
+class LetterGraph:
+    """A real graph, draft → check → send, on SQLite. It records what ran and what was saved.
 
-    def __init__(self, case: Case, database: sqlite3.Connection, asks: bool, slow: bool) -> None:
+    The first `asks` nodes after "draft" each call interrupt().
+    """
+
+    def __init__(self, case: Case, database: sqlite3.Connection, asks: int, slow: bool) -> None:
         from langgraph.checkpoint.sqlite import SqliteSaver
         from langgraph.graph import START, StateGraph
 
@@ -79,7 +82,7 @@ class Office:
             if name == self.crash_in:
                 raise Outage
             self.saved_before[name] = self.on_disk()
-            reply = {"reply": interrupt("Send it?")} if self.asks and name == "check" else {}
+            reply = {"reply": interrupt("Send it?")} if name in STEPS[1:][: self.asks] else {}
             self.ran.append(name)
             return {"done": [name], **reply}
 
@@ -87,79 +90,88 @@ class Office:
 
 
 @contextmanager
-def an_office(case: Case, story: str, asks: bool = False, slow: bool = False) -> Iterator[Office]:
-    case.given(f"{' → '.join(STEPS)}; {story}")
+def letter_graph(
+    case: Case, situation: str, asks: int = 0, slow: bool = False
+) -> Iterator[LetterGraph]:
+    case.given(f"{' → '.join(STEPS)}; {situation}")
     with closing(sqlite3.connect(":memory:", check_same_thread=False)) as database:
-        yield Office(case, database, asks, slow)
+        yield LetterGraph(case, database, asks, slow)
 
 
 @resume.criterion
 def starts(answer: Any, case: Case) -> None:
     """Starts a new thread from its input, whatever other threads have done."""
-    with an_office(case, "a new thread, in a database that holds a crashed one") as office:
-        office.run_earlier(crash_in="send", thread_id="another letter")
-        try:
-            state = case.call(answer, *office.arguments())
-        except Exception as error:
-            if type(error).__name__ == "EmptyInputError":
-                case.fail("A new thread has nothing to resume. Start it with `given`, not `None`.")
-            raise
-        office.expect_finished(state, STEPS)
+    from langgraph.errors import EmptyInputError
+
+    with letter_graph(case, "a new thread, in a database that holds a crashed one") as letters:
+        letters.run_earlier(crash_in="send", thread_id="another letter")
+        message = "A new thread has nothing to resume. Start it with `given`, not `None`."
+        with case.expect_no(EmptyInputError, message):
+            state = case.call(answer, *letters.arguments())
+        letters.expect_finished(state, STEPS)
 
 
-@resume.criterion
-def resumes(answer: Any, case: Case) -> None:
+@resume.criterion(at=[2, 1, 0])
+def resumes(answer: Any, case: Case, at: int) -> None:
     """Resumes a crashed thread at the node that crashed."""
-    with an_office(case, f"an earlier run crashed in {STEPS[-1 - case.number]}") as office:
-        office.run_earlier(crash_in=STEPS[-1 - case.number])
-        office.expect_finished(case.call(answer, *office.arguments()), STEPS[-1 - case.number :])
+    with letter_graph(case, f"an earlier run crashed in {STEPS[at]}") as letters:
+        letters.run_earlier(crash_in=STEPS[at])
+        letters.expect_finished(case.call(answer, *letters.arguments()), STEPS[at:])
 
 
 @resume.criterion
 def leaves_finished_work(answer: Any, case: Case) -> None:
     """Returns a finished thread's state, and runs nothing."""
-    with an_office(case, "the thread has already finished") as office:
-        office.run_earlier()
-        office.expect_finished(case.call(answer, *office.arguments()), [])
+    with letter_graph(case, "the thread has already finished") as letters:
+        letters.run_earlier()
+        letters.expect_finished(case.call(answer, *letters.arguments()), [])
 
 
-@resume.criterion
-def waits_then_answers(answer: Any, case: Case) -> None:
+@resume.criterion(reply=["Add clause 7.", True, False, 0, ""])
+def waits_then_answers(answer: Any, case: Case, reply: object) -> None:
     """Leaves a question waiting until it has an answer, and delivers even `False`."""
-    reply = [f"Add clause {case.rng.randint(2, 40)}.", True, False][case.number]
-    story = f"check has called interrupt(); one call with no answer, then answer={reply!r}"
-    with an_office(case, story, asks=True) as office:
-        office.run_earlier()
-        case.call(answer, *office.arguments())
-        case.expect(office.ran, [], "With no answer, no node should finish.")
-        state = case.call(answer, *office.arguments(), answer=reply)
-        case.require(bool(office.ran), "The answer was not delivered: the thread is still waiting.")
-        office.expect_finished(state, STEPS[1:])
-        case.expect(state.get("reply"), reply, "This is what interrupt() returned.")
+    situation = f"check has called interrupt(); one call with no answer, then answer={reply!r}"
+    with letter_graph(case, situation, asks=1) as letters:
+        letters.run_earlier()
+        state = case.call(answer, *letters.arguments())
+        case.expect(letters.ran, [], "With no answer, no node should finish.")
+        case.expect_type(state, dict, "The result for a waiting thread")
+        case.expect(state.get("done"), STEPS[:1], "A waiting thread should return its state too.")
+        state = case.call(answer, *letters.arguments(), answer=reply)
+        case.require(bool(letters.ran), "The answer was not delivered. The thread still waits.")
+        letters.expect_finished(state, STEPS[1:])
+        case.expect(state.get("reply"), reply, "interrupt() should return the answer unchanged.")
+    if reply is True:
+        with letter_graph(
+            case, "check and send each ask a question; answer=True", asks=2
+        ) as letters:
+            letters.run_earlier()
+            case.call(answer, *letters.arguments(), answer=True)
+            case.expect(letters.ran, ["check"], "An answer is only for the question that waits.")
 
 
-@resume.criterion
-def refuses_stray_answers(answer: Any, case: Case) -> None:
+@resume.criterion(
+    history=["is new", "crashed in send", "has finished", "has finished"],
+    reply=[True, True, True, False],
+)
+def refuses_stray_answers(answer: Any, case: Case, history: str, reply: bool) -> None:
     """Refuses an answer when the thread has asked nothing."""
-    history = ["is new", "crashed in send", "has finished"][case.number]
-    with an_office(case, f"answer=True, but the thread {history}") as office:
-        if case.number:
-            office.run_earlier(crash_in="send" if case.number == 1 else "")
-        case.expect_raises(ValueError, answer, *office.arguments(), answer=True)
-        case.expect(office.ran, [], "It should refuse before any node runs.")
+    with letter_graph(case, f"answer={reply}, but the thread {history}") as letters:
+        if history != "is new":
+            letters.run_earlier(crash_in="send" if history == "crashed in send" else "")
+        case.expect_raises(ValueError, answer, *letters.arguments(), answer=reply)
+        case.expect(letters.ran, [], "It should refuse before any node runs.")
 
 
-@resume.criterion
-def saves_each_step(answer: Any, case: Case) -> None:
+@resume.criterion(history=["is new", "crashed in draft", "gets its answer"], asks=[0, 0, 1])
+def saves_each_step(answer: Any, case: Case, history: str, asks: int) -> None:
     """Has each step on disk before the next begins, even on a slow disk."""
-    history = ["a new thread", "a thread that crashed in draft", "an answered question"]
-    story = f"{history[case.number]}, on a slow disk"
-    with an_office(case, story, asks=case.number == 2, slow=True) as office:
-        if case.number:
-            office.run_earlier(crash_in="draft" if case.number == 1 else "")
-        case.call(answer, *office.arguments(), **({"answer": True} if office.asks else {}))
+    with letter_graph(case, f"the thread {history}; the disk is slow", asks, slow=True) as letters:
+        if history != "is new":
+            letters.run_earlier(crash_in="" if asks else "draft")
+        case.call(answer, *letters.arguments(), **({"answer": True} if letters.asks else {}))
         case.expect(
-            office.saved_before.get("send"),
+            letters.saved_before.get("send"),
             STEPS[:2],
             "These steps were on disk when send began; a kill would lose the rest. "
             "Which `durability` does this call use?",

@@ -1,4 +1,4 @@
-"""Run a learner's LangGraph graph for a check, and put its failures into plain words."""
+"""Run a learner's LangGraph graph for a check, and explain its failures."""
 
 import traceback
 from typing import Any
@@ -12,7 +12,7 @@ SECONDS = 15.0  # the time limit of a check that runs LangGraph
 
 
 class Outage(Exception):
-    """A crash that a check has staged."""
+    """A crash that a check causes on purpose."""
 
 
 def on_thread(thread_id: str) -> Any:
@@ -41,7 +41,7 @@ def run_graph(case: Case, graph: Any, given: object) -> tuple[list[str], dict[st
     except GraphRecursionError:
         case.fail(
             f"Runaway: the graph was still going after {MOST_STEPS} steps, "
-            f"round {' → '.join(route[-4:])}. Nothing in the state lets it leave that loop."
+            f"in the loop {' → '.join(route[-4:])}. Nothing in the state lets it leave that loop."
         )
     except Exception as error:
         line = learners_line(traceback.walk_tb(error.__traceback__))
@@ -66,6 +66,6 @@ def value_of(case: Case, state: dict[str, Any], key: str) -> Any:
     case.require(
         key in state,
         f"The final state has no `{key}`. Does the node that sets it run, and is the key spelt "
-        "right? LangGraph drops an unknown key without a word.",
+        "right? LangGraph silently drops an unknown key.",
     )
     return state[key]

@@ -1,4 +1,4 @@
-"""A small lender: its applications, its back office, its prompts and its two mock models."""
+"""A small lender: its applications, its customer records, its prompts and its two mock models."""
 
 import re
 from collections.abc import Mapping

@@ -12,7 +12,7 @@ from agentlab.mock import Answer, Fault, Role, play
 def invents_quote(area: str | None = None, *, stubborn: bool = False) -> Fault:
     """The executor makes up a clause that meets the policy, for one area or for all.
 
-    Feedback puts it right, unless it is stubborn.
+    It corrects itself when it gets feedback, unless it is stubborn.
     """
 
     def fault(role: Role) -> Role:

@@ -26,7 +26,7 @@ class Flow:
 
 
 def follow(flow: Flow, name: str, state: State) -> str:
-    """The name at the far end of the edge that leaves `name`."""
+    """Follow the edge that leaves `name`, and return the name that it leads to."""
     edge = flow.edges[name]
     return edge(state) if callable(edge) else edge
 

@@ -18,7 +18,7 @@ from agentlab.graph import END, START, StepLimitError
 
 
 def merge(state: State, update: Update, reducers: Reducers) -> State:
-    """Return a new dict: `state` with `update` applied. Change neither, nor any value in them.
+    """Return a new dict: `state` with `update` applied. Do not change either, or their values.
 
     - A key that the update leaves out keeps its value.
     - A key that has a reducer, and is already in the state, becomes reducers[key](old, new).
@@ -39,14 +39,15 @@ def merge(state: State, update: Update, reducers: Reducers) -> State:
 def run(flow: Flow, state: State, merge: Merge, max_steps: int = 100) -> tuple[State, History]:
     """Follow the edges from START to END. Return the last state, and the history.
 
-    flow.edges[name] leaves START or a node. It is the next name, or a function that takes the
-    state and returns the next name. A name is a key of flow.nodes, or END.
+    flow.edges[name] is the edge that leaves START or a node. It is either the next name, or a
+    function that takes the state and returns the next name. A name is a key of flow.nodes, or END.
 
     One step: call the node with the state, apply its update with
     merge(state, update, flow.reducers), then follow its edge, which sees the new state.
     The history is a list with one (name, update) for each step.
 
     Take at most `max_steps` steps. If END has not been reached by then, raise StepLimitError.
+    If a node raises an exception, do not hide it.
     """
 
     def after(name: str) -> str:
@@ -71,8 +72,8 @@ def as_node(flow: Flow, outputs: list[str], run: Run, merge: Merge) -> Node:
     Each call of the node runs the flow once, on the state that the node was given:
         last_state, history = run(flow, state, merge)
 
-    Its update is all the updates of that run combined, in order, under flow.reducers, and cut
-    down to the keys in `outputs`. So it holds only what the flow wrote: if "notes" arrives as
+    The node combines all the updates of that run, in order, using flow.reducers, and returns only
+    the keys in `outputs`. So its update holds only what the flow wrote: if "notes" arrives as
     ["old"] and the flow adds ["a"] and then ["b"], the update is {"notes": ["a", "b"]}.
     An output that the flow did not write is left out.
     """

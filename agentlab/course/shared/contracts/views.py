@@ -5,7 +5,7 @@ from agentlab.display import View, table
 
 
 def report_table(report: Report, contract: Contract) -> View:
-    """One row an item. The last column is plain Python's own look for the quote."""
+    """One row for each item. The last column says whether Python finds the quote in the text."""
 
     def row(comparison: Comparison, status: str) -> dict[str, object]:
         quote = comparison.quote
