@@ -1,12 +1,12 @@
 # %% [markdown]
-# A long run will be cut short some day: by a deploy, a full memory, a closed laptop. Here you kill
-# a review in mid-run, and make the next process carry on from that point. Then you meet two
-# failures that saving does not cure.
+# Sooner or later a long run is interrupted: by a deployment, by running out of memory, or by a
+# laptop that shuts down. Here you kill a review halfway, and make the next process resume from that
+# point. Then you meet two failures that saving does not fix.
 #
 # By the end you can:
 #
 # - save a run after every step, and resume it by its id without paying twice;
-# - make an action safe to repeat, and pause a run for a person;
+# - make an action safe to repeat with an idempotency key, and pause a run for a person;
 # - catch a bad plan before any work is built on it.
 
 # %%
@@ -17,7 +17,7 @@ from dataclasses import replace
 from agentlab import open_lab
 from agentlab.builds.agents import hire
 from agentlab.builds.types import ChecklistItem, Comparison, Contract, Finding
-from agentlab.course.lab06.scenario import sessions as course  # so no exercise waits on another
+from agentlab.course.lab06.scenario import sessions as course  # the course's own answer
 from agentlab.course.lab06.scenario import (
     CONTRACT,
     KEYWORDS,
@@ -43,8 +43,9 @@ lab = open_lab("06")
 # ## 1 · Killed at item seven
 #
 # `ReviewProcess` starts a second Python process on your computer. It runs lab 05's review over
-# twelve items, and reports each model call: one to plan, then two an item, 25 in all. `kill` is the
-# operating system's own. The process gets no exception and runs no `finally`. It just stops.
+# twelve items, and reports each model call: one to plan, then two for each item, 25 in total.
+# `kill` asks the operating system to stop the process at once, so it gets no exception and runs no
+# `finally` block.
 
 
 # %%
@@ -70,10 +71,10 @@ print("First call:", calls[0])
 print("Paid for:", wasted + len(calls), "calls")
 
 # %% [markdown]
-# The state was in the memory of the dead process, so everything was bought again.
+# The state was in the memory of the dead process, so every call was paid for again.
 #
-# But lab 05 left a run's whole position in two values: the state, and the name of the node that is
-# due. Write those down after each step and you have a **checkpoint**. A **session** id says which
+# But in lab 05, two values described a run's whole position: the state, and the name of the node
+# that is due. Save those after each step and you have a **checkpoint**. A **session** id says which
 # run it belongs to. A `Store` keeps each session's latest checkpoint in a SQLite file, here a
 # temporary one.
 #
@@ -92,8 +93,8 @@ print("approved:", [comparison.item.policy_area for comparison in left.state["ap
 # %% [markdown]
 # Six results are safe, and the cursor, which counts from 0, points at item seven. Its executor had
 # replied, but the process died before the save, so `execute` is still due. The checkpoint also
-# keeps `given`, the input that the run began with. Without it, you could resume on a newer draft of
-# the contract and never know that the two had been confused.
+# keeps `given`, the input that the run began with. Without it, you could resume with a newer draft
+# of the contract, and never notice that the report mixed the two drafts.
 #
 # ### Exercise 1: save every step, and resume
 #
@@ -106,11 +107,11 @@ from agentlab.course.lab06.parts.sessions import run_session
 lab.check("run_session", run_session)
 
 # %% [markdown] tags=["explain:run_session"]
-# A new session is a checkpoint at the very beginning, so starting and resuming are one code path,
-# and the rare one is tested every day. The save comes after `follow`, so it names work still to do,
-# and the edge's choice is saved with it. State and position go in one save: with two, a death
-# between them would pair a new state with an old position. END is saved like any other name, which
-# is why a finished session costs nothing to ask for again.
+# A new session is treated as a checkpoint at the very beginning. Starting and resuming then use the
+# same code, so every run tests it. The save comes after `follow`, so it names the next node to run,
+# and the edge's choice is saved with it. The state and the position are saved together: with two
+# saves, a crash between them would leave a new state with an old position. END is saved like any
+# other name, so running a finished session again costs nothing.
 
 # %% [markdown]
 # Kill another process, and have your function finish its work, here in the notebook. Then ask for
@@ -145,12 +146,12 @@ lab.demo("run_session", take_over)
 # %% [markdown]
 # ## 2 · The step that runs twice
 #
-# A killed and resumed review costs 26 calls, not 39. But a whole one costs 25. The extra call is
-# the step that was under way, which ran twice. For a model call that is a small fee. It is worse if
-# the node has a **side effect**: it changes something outside the state.
+# A killed and resumed review costs 26 calls, not 39. But an uninterrupted review costs 25. The
+# extra call is the step that was running at the kill, which ran twice. For a model call that is a
+# small cost. It is worse if the node has a **side effect**: it changes something outside the state.
 #
-# This node opens a ticket at the legal team's (simulated) desk for each of the five clauses that
-# fall short.
+# This node opens a ticket in the legal team's (simulated) ticket service, called `desk`, for each
+# of the five clauses that do not meet the policy.
 
 
 # %%
@@ -167,9 +168,9 @@ def ticket_flow(desk):
 
 
 # %% [markdown]
-# From here on an exception, `Crash`, stands in for the kill. It strikes just after the third
-# ticket, and the session is resumed. **Predict** the number of tickets. (`course.run_session` is
-# the course's own answer to exercise 1.)
+# From here on an exception, `Crash`, simulates the kill. It is raised just after the third ticket,
+# and the session is resumed. **Predict** the number of tickets. (`course.run_session` is the
+# course's own answer to exercise 1.)
 
 # %%
 store, desk = Store(), TicketService(crashes=[3])
@@ -179,21 +180,21 @@ course.run_session(ticket_flow(desk), given, store, "hosting-3")
 desk.tickets
 
 # %% [markdown]
-# Eight. The checkpoint took the run back to the start of the node, but it could not take the desk
-# back. Saving after each ticket would shrink the gap and not close it: a process can always die
-# between an act and the note that it was done. A time-out leaves you in the same doubt. Was the
-# request lost, or only the reply?
+# There are eight tickets. The checkpoint took the run back to the start of the node, but it could
+# not undo the first three tickets. Saving after each ticket would make the risk smaller, but not
+# remove it: a process can always die after an action and before saving that it was done. A timeout
+# causes the same doubt, because you cannot know whether the request was lost, or only the reply.
 #
-# So make the act **idempotent**: doing it twice has the same effect as doing it once. Many services
-# take an *idempotency key* for this. The desk remembers each key, and answers a repeat with the
-# ticket that it already has.
+# So make the action **idempotent**: doing it twice has the same effect as doing it once. Many
+# services take an *idempotency key* for this. The ticket service remembers each key, and answers a
+# repeated request with the ticket that it already has.
 
 # %%
 desk = TicketService()
-desk.open("Fix the cap", key="a"), desk.open("Mend the cap", key="a"), desk.open("Other", key="b")
+desk.open("Fix the cap", key="a"), desk.open("Edit the cap", key="a"), desk.open("Other", key="b")
 
 # %% [markdown]
-# All the thought goes into choosing the key.
+# The difficult part is choosing the key.
 #
 # ### Exercise 2: open each ticket once
 #
@@ -216,7 +217,7 @@ def file_tickets(
       clause that deviated may now be called missing, or the reverse;
     - other sessions use the same desk, and may have the very same findings;
     - desk.open may raise TimeoutError, whether or not it opened the ticket. Try each ticket
-      up to three times, and let the third TimeoutError out.
+      up to three times, and raise the third TimeoutError.
     """
     tickets = {}
     for comparison in comparisons:
@@ -238,19 +239,20 @@ def file_tickets(
 lab.check("file_tickets", file_tickets)
 
 # %% [markdown] tags=["explain:file_tickets"]
-# The key names the *intent*: this area, in this review. It holds nothing that a second run could
-# change, such as a model's finding, a position in a list, the time or a random id. (Python's `hash`
-# of a string changes with each process, too.) The function remembers nothing, as its memory would
-# die with it. The desk does the remembering, in the same act that opens the ticket, so there is no
-# gap. And once a repeat is harmless, the retry after a time-out is safe as well.
+# The key says what the ticket is *for*: this area, in this review. It contains nothing that could
+# differ in a second run, such as a model's finding, a position in a list, the time or a random id.
+# (Python's `hash` of a string also changes with each process.) The function remembers nothing,
+# since its memory would be lost in a crash. The service stores the key in the same operation that
+# opens the ticket, so no crash can separate the two. And once a repeat is harmless, it is also safe
+# to retry after a timeout.
 
 # %% [markdown]
 # ## 3 · Stopping on purpose
 #
-# A run that can survive a kill can also wait for a person, for a week if need be, with no process
-# alive. `agentlab.graph` has checkpoints built in, and a node there can return `Pause(question)`.
-# Put a sign-off after the review, which is itself a graph used as a node. `ReviewState` is the
-# `TypedDict` of the review's keys, and the sign-off adds one more.
+# A run that can survive a kill can also wait for a person, for a week if necessary, with no process
+# running. `agentlab.graph` has checkpoints built in, and a node there can return `Pause(question)`.
+# Put an approval step, `sign_off`, after the review. The review is itself a graph, used as a node.
+# `ReviewState` is the `TypedDict` of the review's keys, and the approval adds one more.
 
 # %%
 from agentlab.builds.on_graph import ReviewState, build_review_graph
@@ -263,7 +265,7 @@ class SignOffState(ReviewState):
 
 def sign_off(state):
     short = [c for c in state["approved"] if c.finding is not Finding.MEETS]
-    return Pause(f"{len(short)} clauses fall short. Send them to the legal team?")
+    return Pause(f"{len(short)} clauses miss the policy. Send them to the legal team?")
 
 
 # %%
@@ -292,14 +294,14 @@ done = signed_review(friday).run(given, checkpoints=checkpoints, session="hostin
 done.state["go_ahead"], len(friday.calls)
 
 # %% [markdown]
-# Zero: the review was read back, not done again. A conditional edge on `go_ahead` could now lead to
-# the tickets, or to END.
+# It makes no calls, because the review's results were loaded from the checkpoints. A conditional
+# edge on `go_ahead` could now lead to the tickets, or to END.
 #
-# ## 4 · A mistake, faithfully saved
+# ## 4 · A checkpoint also saves mistakes
 #
-# Every item passes through one agent, the planner. It is the *hub*, and the others take its word.
-# Suppose it numbers the sections as an older draft did, so that each is off by one. Give the critic
-# five retries an item to put things right. **Predict:** how many does it use?
+# Every item passes through one agent, the planner. It is the *hub*, and the other agents trust its
+# output. Suppose it numbers the sections as an older draft did, so that each is off by one. Give
+# the critic five retries for each item to correct this. **Predict:** how many does it use?
 
 
 # %%
@@ -308,7 +310,7 @@ def findings(state):
 
 
 rows = []
-for name, faults in [("sound", []), ("off by one", [misnumbers_sections()])]:
+for name, faults in [("correct", []), ("off by one", [misnumbers_sections()])]:
     mock = lab.mock()
     flow = review_flow(*team(mock, *faults), max_retries=5)
     state = course.run_session(flow, given, Store(), "hosting-5")
@@ -316,12 +318,12 @@ for name, faults in [("sound", []), ("off by one", [misnumbers_sections()])]:
 table(rows)
 
 # %% [markdown]
-# Not one: it is the same 25 calls. The report says that the contract has no governing law, no cap
-# on liability, none of the twelve, and the critic approved it all. The executor and the critic both
-# read only the section that the plan names, and the clause is indeed not there. Two agents that
-# share a false premise agree with each other.
+# It uses no retries, and makes the same 25 calls. The report says that all twelve clauses are
+# missing, and the critic approved every finding. The executor and the critic both read only the
+# section that the plan names, and the clause really is not in that section. Two agents that start
+# from the same false assumption will agree with each other.
 #
-# Say you notice early. You stop the run after its first step, mend the planner, and resume.
+# Suppose that you notice early. You stop the run after its first step, fix the planner, and resume.
 # **Predict** the findings.
 
 # %%
@@ -330,15 +332,16 @@ with suppress(StepLimitError):
     broken = review_flow(*team(lab.mock(), misnumbers_sections()))
     course.run_session(broken, given, store, "hosting-6", max_steps=1)
 
-mended = review_flow(*team(lab.mock()))
-findings(course.run_session(mended, given, store, "hosting-6"))
+fixed = review_flow(*team(lab.mock()))
+findings(course.run_session(fixed, given, store, "hosting-6"))
 
 # %% [markdown]
-# The mended planner was never asked. The bad plan was a finished step, and the checkpoint kept it
-# as carefully as a good one. **A checkpoint saves what happened, not what is true.**
+# The fixed planner was never called. The bad plan was a finished step, so it was loaded from the
+# checkpoint. **A checkpoint saves a step's result, whether or not that result is correct.**
 #
 # The plan needs its own check, before any executor runs, and that check must be *independent*: it
-# goes back to the contract, by another method than the planner's. Plain keywords will do.
+# reads the contract itself, and uses a different method from the planner's. Plain keywords are
+# enough.
 
 # %%
 {area: KEYWORDS[area] for area in ["Governing Law", "Cap On Liability", "Insurance"]}
@@ -353,7 +356,7 @@ findings(course.run_session(mended, given, store, "hosting-6"))
 def check_plan(
     plan: list[ChecklistItem], contract: Contract, keywords: dict[str, tuple[str, ...]]
 ) -> dict[str, str]:
-    """Return {area: what is wrong, in your own words}. A sound plan gives {}.
+    """Return {area: what is wrong, in your own words}. A correct plan gives {}.
 
     `keywords` has every area of the policy. A section is "on" an area if its text, put in lower
     case, contains any of that area's keywords. More than one section may be on an area.
@@ -379,18 +382,18 @@ def check_plan(
 lab.check("check_plan", check_plan)
 
 # %% [markdown] tags=["explain:check_plan"]
-# The loop is over the policy's areas, since a loop over the plan would take the planner's word for
-# what needs checking. `found` is worked out without a look at the plan, and `found or [None]` is
-# then the list of acceptable answers: one test covers a wrong section, an invented one and a false
-# `None`. Keywords are crude. They pass a section that only mentions a word, and doubt a clause that
-# is worded oddly. But they do not go wrong *in the same way* as the planner, and that is what a
-# check is for.
+# The loop is over the policy's areas, since a loop over the plan would miss any area that the
+# planner left out. `found` is computed without looking at the plan, and `found or [None]` is then
+# the list of acceptable answers. So one test covers a wrong section, an invented one and a false
+# `None`. Keywords are imprecise: they accept a section that only mentions a word, and miss a clause
+# with unusual wording. But they do not fail *in the same way* as the planner, and that makes them a
+# useful check.
 
 # %% [markdown]
-# ## All of it, in one run
+# ## Put it together in one run
 #
-# Wire your check in between the plan and the first executor, and your tickets in after the report.
-# A plan with a problem ends the run, for a person to look at.
+# Add your check between the plan and the first executor call, and add your tickets after the
+# report. A plan with a problem ends the run, for a person to look at.
 
 
 # %%
@@ -425,12 +428,12 @@ def bad_plan():
 lab.demo(["run_session", "check_plan"], bad_plan)
 
 # %% [markdown]
-# Then a sound planner on a terrible day: two replies from the desk are lost, and the run crashes
-# twice among the tickets.
+# Then a correct planner, with many failures: two replies from the ticket service are lost, and the
+# run crashes twice while it opens tickets.
 
 
 # %%
-def terrible_day():
+def many_failures():
     mock, store, desk = lab.mock(), Store(), TicketService(timeouts=[1, 6], crashes=[4, 9])
     for attempt in (1, 2, 3):
         try:
@@ -439,16 +442,16 @@ def terrible_day():
             print(f"Run {attempt} crashed, with {len(desk.tickets)} tickets open.")
         else:
             print(f"Run {attempt} finished.")
-    print(f"In all: {len(mock.calls)} model calls, {len(desk.tickets)} tickets.")
+    print(f"In total: {len(mock.calls)} model calls, {len(desk.tickets)} tickets.")
     return state["tickets"]
 
 
-lab.demo(["run_session", "file_tickets", "check_plan"], terrible_day)
+lab.demo(["run_session", "file_tickets", "check_plan"], many_failures)
 
 # %% [markdown]
 # The command has sessions too. `agentlab review contract.txt --session first` saves every step, and
 # the same line again resumes it. In lab 07 you build all this on LangGraph, and see which of these
-# problems a framework takes off your hands.
+# problems a framework solves for you.
 #
 # ## Success checklist
 
@@ -464,11 +467,12 @@ lab.quiz()
 # %% [markdown]
 # ## Common mistakes
 #
-# - **Saving in `finally`, or at exit.** A killed process runs neither. Save as you go.
+# - **Saving in `finally`, or at exit.** A killed process runs neither. Save after every step.
 # - **Saving the node that just ran.** On resuming it runs again, and its reducers add twice.
-# - **A fresh key for each attempt.** A random id or a time makes every repeat look new.
-# - **Resuming after mending an earlier step.** Its old result is saved. Start a new session.
-# - **Asking the planner whether its plan is right.** It shares the premise that you are testing.
+# - **A new key for each attempt.** A random id, a time or `hash()` makes every repeat look new.
+# - **Resuming after fixing an earlier step.** Its old result is saved. Start a new session.
+# - **Asking the planner whether its plan is right.** It makes the same assumption that you are
+#   testing.
 #
 # ## Further reading
 #
@@ -483,11 +487,11 @@ lab.quiz()
 # %% [markdown] tags=["teaching"]
 # **Demonstrate.** The kill. Exit status -9 is SIGKILL; Windows shows 1. The process waits after
 # each call until the notebook has read it, so it dies at the same point for everyone. Then draw one
-# step as a line with three marks (act, merge, save), and have the room put the kill between each
+# step as a line with three marks (act, merge, save), and have the class put the kill between each
 # pair.
 #
 # **Ask.** Why 26 calls and not 25? Can any order of "act" and "save" give exactly once? What would
-# you do if the desk took no keys (search for your own reference first, and accept a small race)?
+# you do if the service took no keys (search for your own reference first, and accept a small race)?
 # Which agent is the hub in a system that you know, and who checks it?
 #
 # **Usual wrong answers.** Saving before following the edge. Not saving END. Comparing `given` with

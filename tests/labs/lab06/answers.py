@@ -1,3 +1,4 @@
+import time
 import uuid
 
 from agentlab.course.lab06.parts import sessions
@@ -84,6 +85,42 @@ def always_the_example_session(flow, given, store, session, max_steps=100):
     return resume(flow, given, store, "hosting-1", max_steps)
 
 
+@wrong("run_session", fails="refuses_another_input")
+def returns_a_finished_session_unchecked(flow, given, store, session, max_steps=100):
+    if (saved := store.load(session)) and saved.due == END:
+        return saved.state
+    return resume(flow, given, store, session, max_steps)
+
+
+@wrong("run_session", fails="runs_a_new_session")
+def start_is_always_a_name(flow, given, store, session, max_steps=100):
+    if not store.load(session):
+        store.save(session, Checkpoint(given, given, flow.edges[START]))
+    return resume(flow, given, store, session, max_steps)
+
+
+@wrong("run_session", fails="pays_once")
+def puts_the_input_over_the_saved_state(flow, given, store, session, max_steps=100):
+    if saved := store.load(session):
+        store.save(session, Checkpoint(saved.given, saved.state | saved.given, saved.due))
+    return resume(flow, given, store, session, max_steps)
+
+
+@wrong("run_session", fails="pays_once")
+def compares_the_input_with_the_state(flow, given, store, session, max_steps=100):
+    if (saved := store.load(session)) and saved.state != given:
+        raise ValueError
+    return resume(flow, given, store, session, max_steps)
+
+
+@wrong("run_session", fails="pays_once")
+def hides_a_failed_node(flow, given, store, session, max_steps=100):
+    try:
+        return resume(flow, given, store, session, max_steps)
+    except OSError:
+        return store.load(session).state
+
+
 def persist(desk, text, key, tries):
     try:
         return desk.open(text, key)
@@ -151,6 +188,29 @@ def keyed_by_the_example_session(desk, session, comparisons):
     return keyed_by_digest(desk, "hosting-3", comparisons)
 
 
+@wrong("file_tickets", fails="tells_sessions_apart")
+def keyed_by_area(desk, session, comparisons):
+    return file_with(desk, comparisons, lambda c: c.item.policy_area)
+
+
+@wrong("file_tickets", fails="survives_a_crash")
+def keyed_by_identity(desk, session, comparisons):
+    return file_with(desk, comparisons, lambda c: f"{session}/{id(c.item)}")
+
+
+@wrong("file_tickets", fails="survives_a_crash")
+def keyed_with_the_time(desk, session, comparisons):
+    return keyed_by_digest(desk, f"{session}/{int(time.time())}", comparisons)
+
+
+RUN_IDS = {}
+
+
+@wrong("file_tickets", fails="survives_a_crash")
+def remembers_random_keys_in_a_global(desk, session, comparisons):
+    return keyed_by_digest(desk, RUN_IDS.setdefault(session, uuid.uuid4().hex), comparisons)
+
+
 def sections_on(words, contract):
     return [id_ for id_, text in contract.items() if any(w in text.lower() for w in words)]
 
@@ -214,3 +274,27 @@ def doubts_everything(plan, contract, keywords):
 @wrong("check_plan", fails="passes_a_sound_plan", hard_coded=True)
 def uses_the_example_keywords(plan, contract, keywords):
     return item_by_item(plan, contract, {area: KEYWORDS.get(area, ()) for area in keywords})
+
+
+@wrong("check_plan", fails="passes_a_sound_plan")
+def matches_whole_words_only(plan, contract, keywords):
+    spaced = {area: [f" {word} " for word in words] for area, words in keywords.items()}
+    return item_by_item(plan, {k: f" {v} ".replace(".", " ") for k, v in contract.items()}, spaced)
+
+
+@wrong("check_plan", fails="passes_a_sound_plan")
+def expects_the_policys_order(plan, contract, keywords):
+    moved = {area for area, item in zip(keywords, plan, strict=False) if item.policy_area != area}
+    problems = item_by_item(plan, contract, keywords)
+    return problems or dict.fromkeys(moved, "not in its place")
+
+
+@wrong("check_plan", fails="catches_gaps_and_repeats")
+def stops_after_gaps_and_repeats(plan, contract, keywords):
+    problems = item_by_item(plan, contract, keywords)
+    return {area: why for area, why in problems.items() if why == "not planned once"} or problems
+
+
+@wrong("check_plan", fails="catches_gaps_and_repeats")
+def passes_an_empty_plan(plan, contract, keywords):
+    return item_by_item(plan, contract, keywords) if plan else {}

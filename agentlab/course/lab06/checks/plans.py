@@ -1,4 +1,4 @@
-"""Lab 06's check of the check of a plan."""
+"""Lab 06's check of plan validation."""
 
 from typing import Any
 
@@ -9,11 +9,11 @@ from agentlab.course.shared.contracts.documents import KEYWORDS
 # Areas of no policy in the course, so that an answer has to use the keywords that it is given.
 OTHER_KEYWORDS = {"Publicity": ("logo", "press"), "Escrow": ("escrow", "deposit")}
 
-vetting = Exercise("check_plan")
+validating = Exercise("check_plan")
 
 
-class Sample:
-    """A contract, and a sound plan for it: two areas that it has, and last, one that it lacks."""
+class PlanCase:
+    """A contract, and a correct plan for it: two areas that it has, and last, one that it lacks."""
 
     def __init__(self, case: Case) -> None:
         self.case = case
@@ -22,67 +22,74 @@ class Sample:
         *self.ids, self.spare = map(str, case.rng.sample(range(1, 30), 3))
         self.contract = {self.spare: "Notices go by post."}
         for area, section in zip(areas, self.ids, strict=False):
-            word = self.keywords[area][case.number % 2]
-            self.contract[section] = f"On {word.upper() if case.number else word}."
-        self.plan = list(map(ChecklistItem, areas, [*self.ids, None]))
+            first, *_, last = self.keywords[area]
+            self.contract[section] = f"On {case.pick(first, last.upper(), f'{first.title()}s')}."
+        self.items = list(map(ChecklistItem, areas, [*self.ids, None]))
 
     def move(self, index: int, section: str | None) -> str:
-        area = self.plan[index].policy_area
-        self.plan[index] = ChecklistItem(area, section)
+        area = self.items[index].policy_area
+        self.items[index] = ChecklistItem(area, section)
         return area
 
     def expect(self, answer: Any, *areas: str) -> None:
-        case, planned = self.case, [(i.policy_area, i.contract_section_id) for i in self.plan]
+        case, planned = self.case, [(i.policy_area, i.contract_section_id) for i in self.items]
         case.given(f"plan {planned}; contract {self.contract}; keywords {self.keywords}")
-        problems = case.call(answer, self.plan, self.contract, self.keywords)
+        problems = case.call(answer, self.items, self.contract, self.keywords)
         case.expect_type(problems, dict)
-        case.expect(sorted(problems), sorted(areas), "The areas with a problem:")
+        case.expect(sorted(problems), sorted(areas), "It reports the wrong areas.")
         for area, why in problems.items():
-            case.require(isinstance(why, str) and why != "", f"Say in words what ails {area}.")
+            case.require(isinstance(why, str) and why != "", f"Describe the problem of {area}.")
 
 
-@vetting.criterion
+@validating.criterion
 def passes_a_sound_plan(answer: Any, case: Case) -> None:
-    """Passes a sound plan, whatever the letter case of the contract."""
-    Sample(case).expect(answer)
+    """Passes a correct plan, whatever the letter case of the contract."""
+    plan = PlanCase(case)
+    plan.expect(answer)
+    plan.items.reverse()
+    plan.expect(answer)
+    plan.contract[plan.ids[0]] += " " + plan.contract.pop(plan.ids[1])
+    plan.move(1, plan.ids[0])  # one section is on two areas
+    plan.expect(answer)
 
 
-@vetting.criterion
+@validating.criterion
 def accepts_either_section(answer: Any, case: Case) -> None:
     """Accepts either section when two are on the area."""
-    sample = Sample(case)
-    sample.contract[sample.spare] = sample.contract[sample.ids[0]]
-    sample.move(0, [sample.ids[0], sample.spare][case.number % 2])
-    sample.expect(answer)
+    plan = PlanCase(case)
+    plan.contract[plan.spare] = plan.contract[plan.ids[0]]
+    plan.move(0, case.pick(plan.ids[0], plan.spare))
+    plan.expect(answer)
 
 
-@vetting.criterion
+@validating.criterion
 def catches_wrong_sections(answer: Any, case: Case) -> None:
     """Reports every item whose section is about something else."""
-    sample = Sample(case)
-    moves = [{0: sample.spare}, {0: sample.ids[1], 1: sample.ids[0]}, {2: sample.ids[0]}]
-    sample.expect(answer, *(sample.move(*move) for move in moves[case.number].items()))
+    plan = PlanCase(case)
+    moves = [{0: plan.spare}, {0: plan.ids[1], 1: plan.ids[0]}, {2: plan.ids[0]}]
+    plan.expect(answer, *(plan.move(*move) for move in case.pick(*moves).items()))
 
 
-@vetting.criterion
+@validating.criterion
 def catches_invented_sections(answer: Any, case: Case) -> None:
     """Reports a section that the contract does not have."""
-    sample = Sample(case)
-    sample.expect(answer, sample.move(case.number, str(case.rng.randint(30, 99))))
+    plan = PlanCase(case)
+    plan.expect(answer, plan.move(case.number, str(case.rng.randint(30, 99))))
 
 
-@vetting.criterion
+@validating.criterion
 def catches_false_absence(answer: Any, case: Case) -> None:
     """Reports a `None` when the contract does have a section on the area."""
-    sample = Sample(case)
-    sample.expect(answer, sample.move(case.number % 2, None))
+    plan = PlanCase(case)
+    plan.expect(answer, plan.move(case.pick(0, 1), None))
 
 
-@vetting.criterion
-def catches_gaps_and_repeats(answer: Any, case: Case) -> None:
-    """Reports an area that the plan leaves out, or has twice."""
-    sample = Sample(case)
-    item = sample.plan.pop(case.number)
-    if case.number == 1:
-        sample.plan += [item, item]
-    sample.expect(answer, item.policy_area)
+@validating.criterion(counts=[(0, 1, 1), (1, 2, 1), (1, 1, 0), (1, 1, 2), (1, 0, 2), (0, 0, 0)])
+def catches_gaps_and_repeats(answer: Any, case: Case, counts: tuple[int, ...]) -> None:
+    """Reports an area that the plan leaves out, or has twice, along with any other problem."""
+    plan = PlanCase(case)
+    areas = [area for area, count in zip(plan.keywords, counts, strict=True) if count != 1]
+    if counts == (1, 0, 2):
+        areas.append(plan.move(0, plan.spare))
+    plan.items = [item for item, n in zip(plan.items, counts, strict=True) for _ in range(n)]
+    plan.expect(answer, *areas)

@@ -17,19 +17,20 @@ resuming = Exercise(
 )
 
 
-class Job:
-    """A flow that can die on cue (plan, then work on each item, then report), and its store."""
+class CrashingFlow:
+    """A flow (plan, work on each item, report) that can crash in any step, and its store."""
 
     def __init__(self, answer: Any, case: Case) -> None:
         self.answer, self.case = answer, case
         self.size, self.session = case.rng.randint(2, 4), f"job-{case.rng.randrange(10**6)}"
         self.steps = ["plan", *(f"work {n}" for n in range(1, self.size + 1)), "report"]
-        self.given = {"size": self.size}
+        self.given: State = {"size": self.size, "done": []}
         self.last = {"size": self.size, "cursor": self.size, "done": self.steps}
         self.ran: list[str] = []
         self.dies_in: str | None = None
+        self.error: type[BaseException] = Crash
         self.saved: dict[str, Checkpoint] = {}
-        self.left: dict[str, Checkpoint] = {}  # what was saved at the moment of death
+        self.left: dict[str, Checkpoint] = {}  # what was saved at the moment of the crash
         self.describe("nothing goes wrong")
 
     def describe(self, what: str) -> None:
@@ -51,27 +52,30 @@ class Job:
             self.case.fuse.count()
             self.ran.append(name)
             dies = name == self.dies_in
-            self.case.trace.add("node", name, content="the process dies" if dies else "ran")
+            self.case.trace.add(
+                "node", name, content=f"raises {self.error.__name__}" if dies else "ran"
+            )
             if dies:
                 self.dies_in, self.left = None, deepcopy(self.saved)
-                raise Crash
+                raise self.error
             return {"done": [name], **update}
 
         def any_left(state: State) -> str:
             return "work" if state["cursor"] < state["size"] else "report"
 
+        first: Any = self.case.pick("plan", lambda state: "plan")
         return Flow(
             {
                 "plan": lambda state: step("plan", cursor=0),
                 "work": lambda s: step(f"work {s['cursor'] + 1}", cursor=s["cursor"] + 1),
                 "report": lambda state: step("report"),
             },
-            {START: "plan", "plan": any_left, "work": any_left, "report": END},
+            {START: first, "plan": any_left, "work": any_left, "report": END},
             {"done": operator.add},
         )
 
     def run(self, **options: int) -> Any:
-        given = dict(self.given)
+        given = deepcopy(self.given)
         return self.case.call(self.answer, self.flow(), given, self, self.session, **options)
 
     def die_in(self, step: str) -> None:
@@ -84,15 +88,13 @@ class Job:
     def finish(self, steps: list[str], **options: int) -> None:
         """Run to END, which must take exactly these steps."""
         self.ran = []
-        try:
-            state = self.run(**options)
-        except StepLimitError:
-            self.case.fail("It raised StepLimitError, but this run reaches END within its limit.")
-        except KeyError as error:
-            if error.args != (END,):
-                raise
-            self.case.fail("It took END for a node. Test `due == END` first, with `==`, not `is`.")
-        self.case.expect(self.ran, steps, "The steps that this call ran:")
+        with self.case.expect_no(StepLimitError, "It raised StepLimitError within its limit."):
+            state = self.case.attempt(KeyError, self.run, **options)
+        if isinstance(state, KeyError):
+            message = "It treated END as a node. Test `due == END` first, with `==`, not `is`."
+            self.case.require(state.args != (END,), message)
+            raise state
+        self.case.expect(self.ran, steps, "This call should have run other steps.")
         self.case.expect_type(state, dict)
         self.case.expect(state, self.last, "The last state differs.")
 
@@ -100,15 +102,15 @@ class Job:
 @resuming.criterion
 def runs_a_new_session(answer: Any, case: Case) -> None:
     """Runs a new session from START to END."""
-    job = Job(answer, case)
+    job = CrashingFlow(answer, case)
     job.finish(job.steps)
 
 
 @resuming.criterion
 def saves_every_step(answer: Any, case: Case) -> None:
     """Leaves a checkpoint of the last finished step when the process dies."""
-    job = Job(answer, case)
-    at = [1, 2, job.size + 1][case.number]
+    job = CrashingFlow(answer, case)
+    at = case.pick(1, 2, job.size + 1)
     job.describe(f"the process dies in {job.steps[at]}")
     job.die_in(job.steps[at])
     state = {"size": job.size, "cursor": at - 1, "done": job.steps[:at]}
@@ -122,19 +124,26 @@ def saves_every_step(answer: Any, case: Case) -> None:
 
 @resuming.criterion
 def pays_once(answer: Any, case: Case) -> None:
-    """Resumes after any number of deaths, and repeats only the step that was cut short."""
-    job = Job(answer, case)
-    deaths = [[2], [0], [1, 2, job.size + 1]][case.number]
+    """Resumes after any number of crashes, and repeats only the step that was interrupted."""
+    job = CrashingFlow(answer, case)
+    deaths = case.pick([2], [0], [1, 2, job.size + 1])
     job.describe(f"the process died in {' and in '.join(job.steps[at] for at in deaths)}")
     for at in deaths:
         job.die_in(job.steps[at])
     job.finish(job.steps[deaths[-1] :])
+    job = CrashingFlow(answer, case)
+    job.describe("work 2 raises ConnectionError once")
+    job.dies_in, job.error = "work 2", ConnectionError
+    is_raised = isinstance(case.attempt(Exception, job.run), Exception)
+    case.require(is_raised, "It hid the node's exception. Let it reach the caller.")
+    job.describe("work 2 raised ConnectionError, and the session is resumed")
+    job.finish(job.steps[2:])
 
 
 @resuming.criterion
 def finished_is_free(answer: Any, case: Case) -> None:
     """Returns a finished session's state, and runs nothing."""
-    job = Job(answer, case)
+    job = CrashingFlow(answer, case)
     job.finish(job.steps)
     job.describe("the session has finished, and is run again")
     job.finish([])
@@ -142,8 +151,8 @@ def finished_is_free(answer: Any, case: Case) -> None:
 
 @resuming.criterion
 def keeps_sessions_apart(answer: Any, case: Case) -> None:
-    """Keeps each session apart from the others in the store."""
-    job = Job(answer, case)
+    """Keeps each session separate from the others in the store."""
+    job = CrashingFlow(answer, case)
     first = job.session
     job.die_in("work 2")
     job.describe(f"session {first!r} died in work 2, and this is a new session")
@@ -157,24 +166,27 @@ def keeps_sessions_apart(answer: Any, case: Case) -> None:
 @resuming.criterion
 def refuses_another_input(answer: Any, case: Case) -> None:
     """Refuses to resume with another input, and loses nothing."""
-    job = Job(answer, case)
+    job = CrashingFlow(answer, case)
     job.die_in("work 2")
-    given, other = job.given, [{"size": 9}, {**job.given, "urgent": True}, {}][case.number]
+    given, other = job.given, case.pick({"size": 9, "done": []}, {**job.given, "urgent": True}, {})
     job.describe(f"the session began with {given}, and is resumed with {other}")
     job.given = other
     case.expect_raises(ValueError, job.run)
     job.describe("the session died in work 2, refused another input, and now gets its own")
     job.given = given
     job.finish(job.steps[2:])
+    job.describe(f"the session began with {given} and has finished; it is run again with {other}")
+    job.given = other
+    case.expect_raises(ValueError, job.run)
 
 
 @resuming.criterion
 def keeps_the_step_limit(answer: Any, case: Case) -> None:
     """Takes up to `max_steps` steps in a call, and then raises `StepLimitError`."""
-    job, limit = Job(answer, case), case.number + 1
+    job, limit = CrashingFlow(answer, case), case.number + 1
     job.describe(f"max_steps={limit}")
     case.expect_raises(StepLimitError, job.run, max_steps=limit)
-    case.expect(job.ran, job.steps[:limit], "The steps that ran before it stopped:")
+    case.expect(job.ran, job.steps[:limit], "It should take exactly `max_steps` steps.")
     rest = job.steps[limit:]
     job.describe(f"stopped by max_steps={limit}, and resumed with max_steps={len(rest)}")
     job.finish(rest, max_steps=len(rest))

@@ -1,13 +1,14 @@
 """Lab 06's check of a side effect that is safe to repeat."""
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from agentlab.builds.types import ChecklistItem, Comparison, Finding
 from agentlab.checking import Case, Exercise
 from agentlab.course.shared.contracts.stand_ins import AREAS
+from agentlab.course.shared.new_process import as_in_a_new_process
 from agentlab.course.shared.ticket_service import Crash, TicketService
 
 filing = Exercise("file_tickets")
@@ -50,17 +51,19 @@ def expect_filed(
     comparisons: list[Comparison],
     total: int = 3,
 ) -> dict[str, str]:
-    try:
+    too_soon = "It gave up on a ticket before the third try."
+    with as_in_a_new_process(answer), case.expect_no(TimeoutError, too_soon):
         tickets: dict[str, str] = case.call(answer, desk, session, comparisons)
-    except TimeoutError:
-        case.fail("It gave up on a ticket before the third try.")
     case.expect_type(tickets, dict)
     areas = [c.item.policy_area for c in comparisons if c.finding is not Finding.MEETS]
-    case.expect(sorted(tickets), sorted(areas), "The result's keys are the areas with a ticket.")
+    case.expect(sorted(tickets), sorted(areas), "The keys should be the areas with a ticket.")
     if len(desk.tickets) > total:
-        advice = "The desk has too many tickets. Does a repeat have the same key?"
+        advice = (
+            "Too many tickets were opened. A repeat needs the same key, even in a new process, "
+            "where hash(), id(), the time and global variables are different."
+        )
     else:
-        advice = "The desk has too few tickets. Do two different tickets share a key?"
+        advice = "Too few tickets were opened. Do two different tickets share a key?"
     case.expect(len(desk.tickets), total, advice)
     for area, ticket in tickets.items():
         case.require(
@@ -68,22 +71,6 @@ def expect_filed(
             f"The result gives {ticket!r} for {area}. No ticket with that id names that area.",
         )
     return tickets
-
-
-@contextmanager
-def as_in_a_new_process(answer: Any) -> Iterator[None]:
-    """Each process has its own `hash` of a string, so give the answer's code another one."""
-    names = getattr(answer, "__globals__", {})
-
-    def other_hash(value: object) -> int:
-        return hash((value, "another process"))
-
-    names.setdefault("hash", other_hash)
-    try:
-        yield
-    finally:
-        if names["hash"] is other_hash:
-            del names["hash"]
 
 
 def reworded(comparison: Comparison) -> Comparison:
@@ -98,23 +85,26 @@ def reworded(comparison: Comparison) -> Comparison:
 def opens_tickets(answer: Any, case: Case) -> None:
     """Opens a ticket for each area that deviates or is missing, and returns the ids."""
     expect_filed(answer, case, WatchedTicketService(case), *some_review(case, "nothing goes wrong"))
+    session, comparisons = some_review(case, "")
+    case.given("every finding is MEETS")
+    met = [c for c in comparisons if c.finding is Finding.MEETS]
+    expect_filed(answer, case, WatchedTicketService(case), session, met, total=0)
 
 
 @filing.criterion
 def survives_a_crash(answer: Any, case: Case) -> None:
-    """Run again after a crash, opens the rest and none twice."""
+    """When it is run again after a crash, opens the remaining tickets and none twice."""
     call = case.number + 1
     review = some_review(case, f"the process dies just after ticket {call}; a new one runs it")
     desk = WatchedTicketService(case, crashes=[call])
-    with suppress(Crash):
+    with suppress(Crash), as_in_a_new_process(answer):
         case.call(answer, desk, *review)
-    with as_in_a_new_process(answer):
-        expect_filed(answer, case, desk, *review)
+    expect_filed(answer, case, desk, *review)
 
 
 @filing.criterion
 def ignores_rewording(answer: Any, case: Case) -> None:
-    """Knows a repeat even when the model's words, its findings and the order have changed."""
+    """Recognises a repeat even when the model's words, its findings and the order have changed."""
     session, first = some_review(case, "then reversed, reworded, with deviates ↔ missing")
     desk = WatchedTicketService(case)
     tickets = expect_filed(answer, case, desk, session, first)
@@ -129,20 +119,23 @@ def tells_sessions_apart(answer: Any, case: Case) -> None:
     session, comparisons = some_review(case, "two sessions have these same findings")
     desk = WatchedTicketService(case)
     expect_filed(answer, case, desk, session, comparisons)
-    expect_filed(answer, case, desk, f"other-{session}", comparisons, total=6)
+    other = case.pick(f"other-{session}", f"{session}-2", session.upper())
+    case.given(f"{case.description}: {session!r} and {other!r}")
+    expect_filed(answer, case, desk, other, comparisons, total=6)
 
 
-@filing.criterion
-def retries_a_timeout(answer: Any, case: Case) -> None:
-    """Tries again after a time-out, without a second ticket."""
-    lost = [[1], [2, 3], [1, 2, 4, 5, 7, 8]][case.number]
-    review = some_review(case, f"calls {lost} reach the desk, but their replies are lost")
+@filing.criterion(lost=[[1], [2, 3], [1, 2, 4, 5, 7, 8]])
+def retries_a_timeout(answer: Any, case: Case, lost: list[int]) -> None:
+    """Tries again after a timeout, without opening a second ticket."""
+    review = some_review(case, f"calls {lost} reach the service, but their replies are lost")
     expect_filed(answer, case, WatchedTicketService(case, timeouts=lost), *review)
 
 
 @filing.criterion
 def gives_up(answer: Any, case: Case) -> None:
-    """Lets the `TimeoutError` out after a ticket's third try."""
-    desk = WatchedTicketService(case, timeouts=range(1, 1000))
-    case.expect_raises(TimeoutError, answer, desk, *some_review(case, "every call times out"))
-    case.expect(desk.calls, 3, "The number of calls before it gave up:")
+    """Raises the `TimeoutError` after a ticket's third try."""
+    working = case.pick(0, 1, 2)
+    desk = WatchedTicketService(case, timeouts=range(working + 1, 1000))
+    review = some_review(case, f"call {working + 1} and all later calls time out")
+    case.expect_raises(TimeoutError, answer, desk, *review)
+    case.expect(desk.calls - working, 3, "It should try that ticket three times, and then stop.")

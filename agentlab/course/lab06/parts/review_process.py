@@ -20,7 +20,7 @@ from agentlab.mock import Answer, Mock, Role, play
 
 
 class ReviewProcess:
-    """Use in a `with`, and iterate to hear of each call. With a store, it saves every step."""
+    """Use it in a `with`, and iterate for a line about each call. A store saves every step."""
 
     def __init__(self, store: Store | None = None, session: str = "review") -> None:
         saving = [str(store.path), session] if store else []
@@ -44,9 +44,9 @@ class ReviewProcess:
             if self._was_killed:
                 return
             print(file=process.stdin, flush=True)
-        complaint = process.stderr.read()
+        errors = process.stderr.read()
         if process.wait():
-            raise AgentlabError(f"The review's process failed. Run agentlab doctor.\n{complaint}")
+            raise AgentlabError(f"The review's process failed. Run agentlab doctor.\n{errors}")
 
     def kill(self) -> int:
         """SIGKILL, or TerminateProcess on Windows: no clean-up runs. Return the exit status."""

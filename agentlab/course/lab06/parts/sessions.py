@@ -85,6 +85,7 @@ def run_session(
       again. `due` is the node to run next, or END: a finished session runs nothing.
     - If the session began with a different `given`, raise ValueError and leave it as it is.
     - Take at most `max_steps` steps in one call. If END is not reached, raise StepLimitError.
+    - If a node raises an exception, do not hide it.
     """
     saved = store.load(session) or Checkpoint(given, given, follow(flow, START, given))
     if saved.given != given:
