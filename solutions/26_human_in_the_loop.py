@@ -1,12 +1,13 @@
 # %% [markdown]
-# A railway's lost property office has three agents: one matches claims to found items, one drafts
-# letters, and one shelves what is handed in. You are its clerk. You will build your own in-tray,
-# with real buttons, and then work out how much of it you can safely stop reading.
+# A railway's lost property (lost and found) office has three agents. One matches claims to found
+# items, one drafts letters, and one chooses a shelf for each found item. You are the clerk who
+# supervises them, the *human in the loop*. You will build an approval queue with real buttons, and
+# then work out how much of it you can safely stop reading.
 #
 # By the end you can:
 #
-# - stop a run for an approval or an edit that outlives the kernel, and acts once;
-# - send doubtful work to a person, by a threshold that you have measured;
+# - pause a run for an approval or an edit, so that it survives a restart and acts only once;
+# - escalate uncertain work to a person, using a confidence threshold that you have measured;
 # - let an agent earn autonomy, and take it away when its work gets worse.
 
 # %%
@@ -31,7 +32,7 @@ from agentlab.graph import END, START, Checkpoints, Graph, Pause
 lab = open_lab("26")
 
 # %% [markdown]
-# ## 1 · A parcel cannot be called back
+# ## 1 · Approve an action that cannot be undone
 #
 # The matcher picks the found item that fits a claim best. It always picks something.
 
@@ -42,9 +43,10 @@ for claim in office.CLAIMS.values():
     print(claim["claim"], "→", office.match_claim(matcher, claim["claim"]))
 
 # %% [markdown]
-# Steel may well be silver to its owner, but silk is not wool. A person should look before anything
-# is posted. `input("OK?")` would hold a process open until they did, and lose the question if it
-# died. So use lab 06's `Pause`, on `agentlab.graph`:
+# An owner might call a steel watch silver, but a silk scarf is not a wool scarf. A person should
+# check before anything is posted (sent by mail). `input("OK?")` would keep a process running until
+# they answered, and would lose the question if the process died. So use lab 06's `Pause`, on
+# `agentlab.graph`:
 #
 # | Write | To |
 # |---|---|
@@ -53,12 +55,12 @@ for claim in office.CLAIMS.values():
 # | `graph.edge(a, b)` | run `b` after `a` |
 # | `graph.branch(a, choose, [b, END])` | after `a`, go where `choose(state)` says |
 #
-# An *approval gate* is such a pause, just before an act that cannot be undone. Here is a first try.
-# It does ask before it posts.
+# An *approval gate* is such a pause, just before an action that cannot be undone. Here is a first
+# try. It does ask before it posts.
 
 
 # %%
-def hasty_gate(match, send):
+def first_gate(match, send):
     graph = Graph(ParcelState)
     graph.node("ask", lambda state: Pause(f"Post the {match(state['claim'])}?"))
     graph.node("post", lambda state: send(match(state["claim"]), state["address"]))
@@ -69,23 +71,23 @@ def hasty_gate(match, send):
 
 
 # %% [markdown]
-# It asks on Monday. Overnight, somebody hands in another watch. On Tuesday you approve.
+# It asks on Monday. Overnight, somebody brings in another watch. On Tuesday you approve.
 # **Predict** what goes in the parcel.
 
 # %%
 outbox, checkpoints, claim = office.Outbox(), Checkpoints(), office.CLAIMS["C-1"]
-monday = hasty_gate(partial(office.match_claim, matcher), outbox.send)
+monday = first_gate(partial(office.match_claim, matcher), outbox.send)
 print("Asked:", monday.run(claim, checkpoints=checkpoints).question)
 
 more = (*office.FOUND, "antique silver watch")
-tuesday = hasty_gate(partial(office.match_claim, matcher, found=more), outbox.send)
+tuesday = first_gate(partial(office.match_claim, matcher, found=more), outbox.send)
 tuesday.run(claim, checkpoints=checkpoints, answer={"approved": True})
 print("Posted:", outbox.sent)
 
 # %% [markdown]
 # You approved one watch, and it posted another. **An approval is for one exact action**, so that
-# action must be in the checkpoint before the question is asked. This gate has lab 06's flaw as
-# well: with no idempotency key, a crash just after `send` would post a second parcel.
+# action must be in the checkpoint before the question is asked. This gate also has the defect from
+# lab 06: with no idempotency key, a crash just after `send` would post a second parcel.
 #
 # ### Exercise 1: ask before the parcel goes
 #
@@ -96,15 +98,16 @@ print("Posted:", outbox.sent)
 def build_gate(match: Callable[[str], str], send: Send) -> Graph:
     """Return a Graph(ParcelState) that posts an item only when a person has approved it.
 
-    A run starts with "claim_id", "claim" and "address". The state also has room for "item".
+    A run starts with "claim_id", "claim" and "address". The state also has the key "item".
+    match(claim) returns an item, and send(item, address, key=...) posts one.
 
-    - match(claim) names an item. Call it once: a second call may name another.
-    - Pause with a question that holds the item and the address.
-    - The answer is {"approved": True} or {"approved": False}. If False, end.
-    - If True, send(item, address, key=...) and end. The process may die just after that, and be
-      resumed: every approved claim must still get exactly one parcel.
+    - `match` is called only once, since a second call may return another item.
+    - The run pauses with a question that contains the item and the address.
+    - The answer is {"approved": True} or {"approved": False}. Either one ends the run.
+    - Every approved claim gets exactly one parcel, with the item that the person saw, even if
+      the process dies just after `send` and is resumed. A declined claim gets none.
 
-    The graph may be built afresh at any point, so only its state remembers anything.
+    A new process may build the graph again at any point, so only the state remembers anything.
     """
 
     def post(state):
@@ -125,15 +128,18 @@ def build_gate(match: Callable[[str], str], send: Send) -> Graph:
 lab.check("build_gate", build_gate)
 
 # %% [markdown] tags=["explain:build_gate"]
-# Propose, ask and act are three nodes, so there is a checkpoint between each pair. The question and
-# the parcel both read the saved item, and cannot differ. The question also quotes the claim: a
-# person with no evidence can only say yes. The key names the claim, so a resumed `post` is
-# harmless. If the world may change while a question waits (the item is collected in person), have
-# `post` check that the saved action is still possible, and ask again if it is not.
+# Proposing, asking and acting are three nodes, so there is a checkpoint after each. The question
+# and the parcel both read the saved item, so they cannot differ. The question also quotes the
+# claim, because a person needs evidence in order to decide. The key is the claim's id, which is the
+# same in every process, so it is safe to run `post` again. (A key made with `hash()` would change
+# at the restart.) The situation may change while a question waits: for example, the owner may
+# collect the item in person. In that case, have `post` check that the saved action is still
+# possible, and ask again if it is not.
 
 # %% [markdown]
-# A `Tray` keeps a graph's checkpoints, and the simulated post, in a SQLite file. The file goes in a
-# new folder, `lab26-trays`, which you can delete after the lab. Run this, but do not click yet.
+# A `Tray` is the queue of questions that wait for you. It keeps a graph's checkpoints, and the
+# simulated mail, in a SQLite file. The file goes in a new folder, `lab26-trays`, which you can
+# delete after the lab. Run this, but do not click yet.
 
 
 # %% tags=["parcels"]
@@ -154,12 +160,13 @@ lab.demo("build_gate", parcel_screen)
 lab.demo("build_gate", parcel_screen)
 
 # %% [markdown]
-# One. Greying out a button protects only its own screen. What protects the parcel is that a click
-# says *which question* it answers, and the tray takes it only if that question is still open.
+# Only one parcel is sent. Disabling a button protects only its own screen. The parcel is protected
+# because each click says *which question* it answers, and the tray accepts it only if that question
+# is still open.
 #
-# Leave C-2 unanswered, and choose **Kernel → Restart Kernel**. Every variable, graph and button is
-# now dead. Run the next cell alone. (It shows `[]` until you have passed exercise 1 and run the
-# tray above.)
+# Leave C-2 unanswered, and choose **Kernel → Restart Kernel**. Every variable and graph is now
+# gone, and the buttons stop working. Run only the next cell. (It shows `[]` until you have passed
+# exercise 1 and run the tray above.)
 
 # %% tags=["after_restart"]
 from agentlab.course.lab26.scenario import Tray
@@ -167,14 +174,14 @@ from agentlab.course.lab26.scenario import Tray
 Tray("parcels").waiting()
 
 # %% [markdown]
-# The question was never in the kernel, and nor was its `place`, the label by which a click names
-# it. Choose **Run → Run All Above Selected Cell** to get your functions and buttons back, and
-# decline the scarf.
+# The question was stored in the file, and not in the kernel. So was its `place`, the label that a
+# click uses to identify it. Choose **Run → Run All Above Selected Cell** to get your functions and
+# buttons back, and decline the scarf.
 #
-# ## 2 · Nearly right
+# ## 2 · Let the person edit
 #
-# Yes or no is a poor choice when a draft needs three words changed. Let the person edit it. The
-# office has house rules for letters, and this draft breaks one.
+# Yes or no is not enough when a draft needs three words changed. Let the person edit it. The office
+# has rules for letters, and this draft breaks one.
 
 # %%
 draft = office.draft_letter(lab.mock().model("mock-property-writer"), "I lost a silver watch.")
@@ -189,9 +196,9 @@ office.letter_problems(draft)
 office.letter_problems("We may have your watch. Call in between 9 and 5, and ask for [name].")
 
 # %% [markdown]
-# One problem mended, and two made. An edit goes through the same rules, and back to its author if
-# it fails. That loop needs no retry limit of its own, since every turn waits for a person who can
-# discard the letter.
+# The clerk fixed one problem and made two new ones. So an edit must pass the same rules, and go
+# back to its author if it fails. That loop needs no retry limit, since every round waits for a
+# person, who can discard the letter.
 #
 # ### Exercise 2: send the person's words, once they pass the rules
 #
@@ -204,14 +211,17 @@ def build_review(
 ) -> Graph:
     """Return a Graph(LetterState) in which a person edits a model's draft before it is sent.
 
-    A run starts with "claim_id", "claim" and "address".
+    A run starts with "claim_id", "claim" and "address". write(claim) returns a draft.
+    problems(letter) returns a list of texts, which may be empty.
+    send(letter, address, key=...) sends a letter.
 
-    - Call write(claim) once. Keep its text as "draft", which never changes, and as "letter".
-    - Always pause. The question holds each of problems(letter), a list of texts that may be empty.
-    - The answer is {"letter": the edited text, "approved": True or False}. If False, end.
-    - If True and the letter has problems, ask again in the same way, keeping the edit.
-    - Otherwise send(letter, address, key=...), exactly as written, and end.
-      As before, a crash must not send a second letter.
+    - `write` is called only once. In the state, "draft" always holds its text. "letter" starts as
+      that text, and then holds the person's latest edit.
+    - A person is always asked, and each question contains all the current letter's problems.
+    - An answer is {"letter": the edited text, "approved": True or False}. False ends the run.
+    - An approved letter that has problems is not sent. The person is asked again.
+    - An approved letter with no problems is sent exactly as written, and the run ends. As in
+      exercise 1, each claim gets exactly one letter, even after a crash.
     """
 
     def first_draft(state):
@@ -238,16 +248,16 @@ def build_review(
 lab.check("build_review", build_review)
 
 # %% [markdown] tags=["explain:build_review"]
-# The loop goes back to `ask`, not to `write`, or the model would overwrite the person's work. No
-# model runs after the edit, so the words approved are the words sent. Discarding is tested first,
-# so nobody has to mend a letter in order to throw it away. The key says "letter", in case the same
-# claim gets a parcel from the same post room. And `draft` beside `letter` is free evidence: what
-# people keep changing is what the prompt should say.
+# The loop goes back to `ask`. If it went back to `write`, the model would overwrite the person's
+# work. No model runs after the edit, so the text that was approved is the text that is sent.
+# Discarding is tested first, so nobody has to fix a letter in order to discard it. The key includes
+# "letter", in case the same claim also gets a parcel through the same `send`. Keeping both `draft`
+# and `letter` gives you useful data: if people keep making the same change, add it to the prompt.
 
 # %% [markdown]
-# Press **Send** on the draft as it stands, then mend it and send again. One session now asks
-# several questions, which is why a click must name its question and not only its session: a late
-# answer to the first must not land on the second.
+# Press **Send** on the unchanged draft, then fix it and send again. One session now asks several
+# questions, which is why a click must name its question and not only its session: a late answer to
+# the first must not be applied to the second.
 
 
 # %% tags=["letters"]
@@ -263,9 +273,9 @@ lab.demo("build_review", letter_screen)
 # %% [markdown]
 # ## 3 · Ask only when in doubt
 #
-# Hundreds of items are handed in each week. Asked about every one, you would soon click without
-# reading. A wrong shelf can be put right, so let the sorter act alone when it is sure, and escalate
-# the rest to you.
+# Hundreds of items are brought in each week. If you were asked about every one, you would soon
+# click without reading. A wrong shelf is easy to correct, so let the sorter act alone when it is
+# sure, and escalate the rest to you.
 
 # %%
 sorter = lab.mock().model("mock-property-sorter")
@@ -273,8 +283,9 @@ for item in ["grey laptop", "laptop bag", "kilt", "ring binder"]:
     print(f"{item:12}", office.sort_item(sorter, item))
 
 # %% [markdown]
-# A ring binder, among the valuables, at 0.95. What is that number worth? Here are 500 items whose
-# right shelf is known. **Predict:** when the sorter says 0.95, is it right 95 times in 100?
+# A ring binder is a folder for papers, but the sorter put it with the valuables, with a confidence
+# of 0.95. How reliable is that number? Here are 500 items whose right shelf is known. **Predict:**
+# when the sorter says 0.95, is it right 95 times in 100?
 
 # %%
 labelled = [(item, shelf, office.sort_item(sorter, item)) for item, shelf in office.arrivals(500)]
@@ -289,9 +300,10 @@ rows = [
 table(rows, "Simulated.")
 
 # %% [markdown]
-# No. A stated confidence is more text from the model, not a measured chance. This mock was built to
-# overrate itself, as real models have been found to (see Further reading). The number still *ranks*
-# its answers, and that is enough for a threshold.
+# No, the number is not *calibrated*. A stated confidence is only more text from the model, and not
+# a measured probability. This mock was built to be overconfident, as real models have been found to
+# be (see Further reading). But answers with a higher number are still right more often, and that is
+# enough for a threshold.
 #
 # ### Exercise 3: ask when in doubt
 #
@@ -303,9 +315,10 @@ def shelve_or_ask(item: str, reply: str, shelves: tuple[str, ...], threshold: fl
     """Decide on a model's reply, which should be JSON: {"shelf": "bags", "confidence": 0.9}.
 
     Return {"shelf": the shelf, "by": "model"} if the shelf is one of `shelves`, and the confidence
-    is a number from `threshold` to 1, both included. ("high", true, NaN and 95 are not.)
+    is a number from `threshold` to 1, both included. ("high", "0.9", true, NaN and 95 are not.)
 
-    For any other reply, however broken, return a Pause whose question holds `item`. Never raise.
+    For any other reply, even a broken one, return a Pause whose question contains `item`.
+    Never raise an exception.
     """
     try:
         said = json.loads(reply)
@@ -321,12 +334,13 @@ def shelve_or_ask(item: str, reply: str, shelves: tuple[str, ...], threshold: fl
 lab.check("shelve_or_ask", shelve_or_ask)
 
 # %% [markdown] tags=["explain:shelve_or_ask"]
-# It states when the model may act, and everything else falls through to a person. The other way
-# round, `if confidence < threshold: ask`, lets through whatever you did not think of: NaN is not
-# less than anything, and a model that answers 30, meaning per cent, clears every threshold.
+# The function states when the model may act, and every other case goes to a person. The opposite
+# approach, `if confidence < threshold: ask`, accepts every case that you did not think of. For
+# example, NaN is not less than anything, and a model that answers 30, meaning 30%, is above every
+# threshold.
 
 # %% [markdown]
-# Now price each threshold in questions and in mistakes.
+# Now measure what each threshold costs, in questions and in mistakes.
 
 
 # %%
@@ -345,9 +359,10 @@ thresholds = [0.0, 0.7, 0.9, 0.98]
 lab.demo("shelve_or_ask", lambda: table(map(threshold_row, thresholds), "Of 500. Simulated."))
 
 # %% [markdown]
-# At 0.9 you look at a quarter of the items, and catch three mistakes in five. The rest are made
-# with confidence, and to catch those you must look at most of the items. Your function returns an
-# update or a `Pause`, just as a node does, so here it is in a graph, at 0.9, with a tray.
+# At 0.9 you look at a quarter of the items, and catch three mistakes in five. The other mistakes
+# have a high confidence, and to catch those you must look at most of the items. Your function
+# returns an update or a `Pause`, just as a node does, so here it is in a graph, at 0.9, with a
+# tray.
 
 
 # %%
@@ -372,14 +387,14 @@ def shelf_screen():
 lab.demo("shelve_or_ask", shelf_screen)
 
 # %% [markdown]
-# ## 4 · Trust that is earned, and lost
+# ## 4 · Earning and losing autonomy
 #
-# Confidence is the model's opinion of itself. A *record* is yours: `True` where you checked and
-# agreed, `False` where you corrected it, and `None` where nobody looked.
+# Confidence is the model's opinion of itself. A *record* holds your own results: `True` where you
+# checked and agreed, `False` where you corrected it, and `None` where nobody looked.
 #
 # Take 450 mostly ordinary items. From item 150, the office keeps electronics with the valuables,
-# and nobody tells the sorter until item 300. `work` runs them under a rule that says, from the
-# record so far, how the next item is handled.
+# and nobody tells the sorter until item 300. `work` processes them with a rule, which reads the
+# record so far and says how the next item is handled.
 
 
 # %%
@@ -414,9 +429,10 @@ def tally(history):
 tally(work(no_complaints))
 
 # %% [markdown]
-# Never: it checked the first twenty, and none after. Once nobody looks, nobody complains. Autonomy
-# can be lost only if some work is still checked. It also helps to have two bars, a high one to earn
-# trust and a lower one to keep it, so that one slip does not flip it back and forth.
+# It never notices. The first twenty items were checked, and none after that, so there could be no
+# more corrections. An agent can lose its autonomy only if some of its work is still checked, which
+# is called a *spot check*. It also helps to have two thresholds, a high one to earn trust and a
+# lower one to keep it, so that a single mistake does not switch the level back and forth.
 #
 # ### Exercise 4: earn autonomy, and lose it
 #
@@ -425,18 +441,18 @@ tally(work(no_complaints))
 
 # %% tags=["answer:oversight"]
 def oversight(record: list[bool | None], window: int, earn: int, keep: int, gap: int) -> str:
-    """Say how the next item is handled: "supervised", "alone" or "spot check".
+    """Return how the next item is handled: "supervised", "alone" or "spot check".
 
-    `record` is oldest first. True and False are checked results; None is an unchecked item.
-    The model starts untrusted. After each checked result, look at the last `window` checked
-    results, if there are that many:
+    `record` is oldest first. True and False are checked results, and None is an unchecked item.
+    The model starts untrusted. Its trust can change at each checked result, and depends on the
+    last `window` checked results at that time. With fewer results than that, nothing changes.
 
-    - untrusted, and at least `earn` are True: it becomes trusted;
-    - trusted, and fewer than `keep` are True: it becomes untrusted, and all results so far are
-      forgotten, so that it needs a whole new window.
+    - An untrusted model becomes trusted when at least `earn` of them are True.
+    - A trusted model becomes untrusted when fewer than `keep` of them are True. All results so
+      far then stop counting, so it needs a whole new window.
 
-    If it ends untrusted, return "supervised". If trusted, return "spot check" when the last
-    `gap` entries of the record (1 or more) are all None, and otherwise "alone".
+    A model that ends untrusted is "supervised". A trusted one gets a "spot check" if the last
+    `gap` entries of the record (1 or more) are all None. Otherwise it works "alone".
     """
     trusted, recent = False, []
     for result in record:
@@ -458,11 +474,11 @@ def oversight(record: list[bool | None], window: int, earn: int, keep: int, gap:
 lab.check("oversight", oversight)
 
 # %% [markdown] tags=["explain:oversight"]
-# Trust is worked out from the record each time, and stored nowhere, so a restart cannot lose it or
-# invent it. `None` is skipped, since an unchecked item is no evidence. A window lets recent
-# mistakes outweigh a long good past, which a lifetime average would not. Here every fourth item is
-# checked, to keep things repeatable. Where work has a rhythm, or someone could time it, draw the
-# spot checks at random.
+# Trust is computed from the record each time and is not stored, so a restart cannot change it.
+# `None` is skipped, since an unchecked item is not evidence. With a sliding window, recent mistakes
+# count more than a long good history, which is not true of an overall average. Here every fourth
+# item is checked, so that runs are repeatable. If the work follows a regular pattern, or someone
+# could predict the checks, choose the spot checks at random.
 
 # %% [markdown]
 # Run the same items under your rule, with a short window and a long one.
@@ -476,20 +492,21 @@ def compare_rules():
         "Yours, 48 of 50": work(partial(oversight, window=50, earn=48, keep=47, gap=3)),
     }
     titled = {f"{name}: {tally(history)}": history for name, history in runs.items()}
-    plot_oversight(titled, {150: "the office changes", 300: "the prompt is mended"})
+    plot_oversight(titled, {150: "the office changes", 300: "the prompt is fixed"})
 
 
 lab.demo("oversight", compare_rules)
 
 # %% [markdown]
-# Your rule notices, though not at once: it sees one item in four, so some mistakes get by first. It
-# hands the work back to you, and lets go when the record recovers. But look at the middle row: the
-# sorter wins its trust back twice *before* the prompt is mended, on a lucky run of items. Twenty
-# results are thin evidence. The window of fifty is not fooled, and costs more of your time.
-# (That it noticed first was luck: its spot checks had happened on three earlier slips.)
+# Your rule notices the change, but not at once: it checks one item in four, so some mistakes are
+# missed first. It returns the work to you, and gives the autonomy back when the record improves.
+# But look at the middle row: the sorter earns trust again twice *before* the prompt is fixed,
+# because of lucky sequences of items. Twenty results are weak evidence. The window of fifty avoids
+# this, but costs more of your time. (It noticed the change first only by luck: its spot checks had
+# found three earlier mistakes.)
 #
-# Now be the clerk, with a window of two. Agree twice, and the sorter goes on alone until a spot
-# check. Overrule it there, and you are asked about everything again. The record is read from the
+# Now be the clerk, with a window of two. Agree twice, and the sorter works alone until a spot
+# check. Correct it there, and you are asked about everything again. The record is read from the
 # tray's checkpoints, so the trust survives a restart as the questions do.
 
 
@@ -513,13 +530,13 @@ def trust_screen():
 lab.demo(["shelve_or_ask", "oversight"], trust_screen)
 
 # %% [markdown]
-# ## A new version starts again
+# ## A new version must earn trust again
 #
 # *Optional: allow five more minutes.* A record belongs to one model with one prompt. So make a
-# change as a *staged rollout*: give it a small share of the work, check that share, and widen it
-# only if it holds up. The first stage is often a *shadow*, where the new version answers and
-# nothing acts on it. A hash of the item's id chooses the share, so an item stays with its version
-# across restarts.
+# change as a *staged rollout*: give it a small share of the work, check that share, and increase
+# the share only if the results are good. The first stage is often *shadow mode*, where the new
+# version answers but its answers are not used. A stable hash (`crc32`) of the item's id chooses the
+# share, so an item stays with its version across restarts.
 
 # %%
 from zlib import crc32
@@ -541,8 +558,8 @@ for rule in ["Be brief.", "Put bags in other."]:
     roll_out(rule)
 
 # %% [markdown]
-# The bad prompt was stopped after it had touched about a twentieth of one day's items. A first
-# stage that small catches only gross faults, which is why there is a second.
+# The bad prompt was stopped after it had handled about 5% of one day's items. Such a small first
+# stage catches only serious faults, which is why there is a second stage.
 #
 # ## Success checklist
 
@@ -559,8 +576,9 @@ lab.quiz()
 # ## Common mistakes
 #
 # - **Asking "May I go ahead?"** Show the exact action and the evidence, and carry out that action.
-# - **Keeping the question in a widget or a variable.** It dies with the process.
-# - **Taking silence for yes.** Give old questions a deadline that declines or escalates them.
+# - **Keeping the question in a widget or a variable.** It is lost when the process ends.
+# - **Treating no answer as yes.** Give old questions a deadline that declines or escalates them.
+# - **Making the idempotency key with `hash()`.** Its value changes when the process restarts.
 # - **Letting anyone answer.** This tray has no log-in. A real one checks and records who clicked.
 # - **Counting unchecked work as right.** The record then improves as you stop looking.
 #
@@ -574,9 +592,8 @@ lab.quiz()
 #   to size a stage.
 
 # %% [markdown] tags=["teaching"]
-# **Demonstrate.** Approve C-1 on both screens. Then restart the kernel in front of the room, click
-# a dead button, and run the one cell that lists what is waiting. **Start again** empties a tray for
-# the next showing.
+# **Demonstrate.** Approve C-1 on both screens. Then restart the kernel in front of the class, and
+# run the one cell that lists what is waiting. **Start again** empties a tray for the next showing.
 #
 # **Ask.** Three things can post a parcel twice: two clicks, a crash, and running the cell again.
 # What stops each (the open-question test, the key, the session id)? Why may the sorter earn

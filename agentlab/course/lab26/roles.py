@@ -1,4 +1,4 @@
-"""The office's three mock models. They go by words, so they are fooled as a hasty reader is."""
+"""The office's three mock models. They only match words, so misleading words fool them."""
 
 import json
 import re
@@ -50,7 +50,7 @@ def writer(request: Request) -> str:
 
 
 def sorter(request: Request) -> str:
-    """Goes by the first word that it knows. Its confidence says only how well its words agree."""
+    """Uses the first word that it knows. Its confidence says only how well its words agree."""
     if left := unfollowed(_prompt(request), MOVE, SORTING):
         raise cannot(f"{not_followed(left)} It knows rules such as 'Put bags in other'.")
     votes = [SHELF_OF[word] for word in _words(_line("Item", request)) if word in SHELF_OF]

@@ -1,3 +1,4 @@
+import hashlib
 import json
 import uuid
 from collections import deque
@@ -59,6 +60,45 @@ def keyed_by_address(match, send):
     return gate(match, send, key=lambda state: state["address"])
 
 
+@right("build_gate")
+def keyed_by_digest(match, send):
+    return gate(match, send, key=lambda state: hashlib.sha256(repr(state).encode()).hexdigest())
+
+
+@wrong("build_gate", fails="sends_one_parcel")
+def keyed_by_hash(match, send):
+    return gate(match, send, key=lambda state: f"parcel {hash(state['claim_id']) % 10**8}")
+
+
+POSTED = set()
+
+
+@wrong("build_gate", fails="sends_one_parcel")
+def remembers_in_a_global(match, send):
+    def send_once(what, to, key):
+        if key not in POSTED:
+            POSTED.add(key)
+            send(what, to)
+
+    return gate(match, send_once)
+
+
+@wrong("build_gate", fails="sends_one_parcel")
+def catches_the_crash(match, send):
+    def send_quietly(what, to, key):
+        try:
+            send(what, to)
+        except BaseException:
+            return
+
+    return gate(match, send_quietly)
+
+
+@wrong("build_gate", fails="asks_first")
+def asks_may_i_go_ahead(match, send):
+    return gate(match, send, question="May I go ahead?")
+
+
 def review(write, problems, send, back="wait", sends="letter", keyed=True, rules_first=False):
     def route(state):
         if back and problems(state["letter"]) and (state["approved"] or rules_first):
@@ -111,6 +151,30 @@ def no_key(write, problems, send):
     return review(write, problems, send, keyed=False)
 
 
+@wrong("build_review", fails="sends_one_letter")
+def letter_keyed_by_hash(write, problems, send):
+    return review(write, problems, lambda what, to, key: send(what, to, str(hash((key, what)))))
+
+
+@wrong("build_review", fails="checks_each_edit")
+def checks_only_a_changed_letter(write, problems, send):
+    graph = review(write, problems, send)
+    route = graph.edges.pop("wait")[0].choose
+    graph.branch(
+        "wait",
+        lambda s: "act" if s["approved"] and s["letter"] == s["draft"] else route(s),
+        ["wait", "act", END],
+    )
+    return graph
+
+
+@wrong("build_review", fails="sends_the_edit")
+def sends_the_draft_for_an_empty_edit(write, problems, send):
+    graph = review(write, problems, send)
+    graph.nodes["act"] = lambda s: send(s["letter"] or s["draft"], s["address"], s["claim_id"])
+    return graph
+
+
 @right("shelve_or_ask")
 def by_pattern(item, reply, shelves, threshold):
     try:
@@ -144,6 +208,34 @@ def asks_only_below(item, reply, shelves, threshold):
     if said["confidence"] < threshold:
         return Pause(item)
     return {"shelf": said["shelf"], "by": "model"}
+
+
+def tidied(tidy, item, reply, shelves, threshold):
+    try:
+        said = json.loads(reply)
+        return by_pattern(item, json.dumps(said | tidy(said)), shelves, threshold)
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return Pause(item)
+
+
+@wrong("shelve_or_ask", fails="asks_about_odd_confidence")
+def converts_text_to_a_number(*args):
+    return tidied(lambda said: {"confidence": float(str(said["confidence"]))}, *args)
+
+
+@wrong("shelve_or_ask", fails="asks_about_unreadable_replies")
+def takes_no_confidence_for_zero(*args):
+    return tidied(lambda said: {"confidence": said.get("confidence", 0)}, *args)
+
+
+@wrong("shelve_or_ask", fails="acts_when_sure")
+def takes_zero_for_no_confidence(*args):
+    return tidied(lambda said: {"confidence": said["confidence"] or None}, *args)
+
+
+@wrong("shelve_or_ask", fails="asks_about_unknown_shelves")
+def ignores_the_shelfs_case(*args):
+    return tidied(lambda said: {"shelf": said["shelf"].lower()}, *args)
 
 
 def level(record, window, earn, keep, gap, forgets=True):
@@ -183,3 +275,27 @@ def silence_is_praise(record, window, earn, keep, gap):
 @wrong("oversight", fails="earns_it_back")
 def never_forgets(record, window, earn, keep, gap):
     return level(record, window, earn, keep, gap, forgets=False)
+
+
+@wrong("oversight", fails="spot_checks")
+def takes_false_for_unchecked(record, window, earn, keep, gap):
+    if level(record, window, earn, keep, gap) == "supervised":
+        return "supervised"
+    return "alone" if any(record[-gap:]) else "spot check"
+
+
+@wrong("oversight", fails="spot_checks")
+def spot_checks_before_trust(record, window, earn, keep, gap):
+    if record[-gap:] == [None] * gap:
+        return "spot check"
+    return level(record, window, earn, keep, gap)
+
+
+@wrong("oversight", fails="earns_trust")
+def always_allows_one_mistake(record, window, earn, keep, gap):
+    return level(record, window, window - 1, keep, gap)
+
+
+@wrong("oversight", fails="earns_trust")
+def reads_only_the_last_window(record, window, earn, keep, gap):
+    return level(record[-window:], window, keep, keep, gap)

@@ -85,7 +85,7 @@ def draft_letter(model: Model, claim: str) -> str:
 
 
 def letter_problems(letter: str) -> list[str]:
-    """The house rules that a letter breaks."""
+    """The office's rules that a letter breaks."""
     problems = [f"Fill in {blank}." for blank in re.findall(r"\[[^][]*\]", letter)]
     if "28 days" not in letter:
         problems.append("Say that we keep things for 28 days.")
@@ -111,7 +111,7 @@ def record_of(states: Iterable[Mapping[str, Any]]) -> list[bool | None]:
 
 
 class Outbox:
-    """A post room in memory. With `crashes`, the caller dies just after its first sending."""
+    """Simulated mail, in memory. With `crashes`, the caller dies just after its first `send`."""
 
     def __init__(self, crashes: bool = False) -> None:
         self.sent: list[tuple[str, str]] = []
@@ -119,7 +119,7 @@ class Outbox:
         self._crashes = crashes
 
     def send(self, what: str, to: str, key: str | None = None) -> None:
-        """Post something, for good. A key that was seen before posts nothing."""
+        """Send something, which cannot be undone. A key that was seen before sends nothing."""
         if key in self._keys:
             return
         self.sent.append((what, to))

@@ -1,4 +1,4 @@
-"""An in-tray of paused runs. It keeps nothing in memory: everything is read from its file."""
+"""A queue of paused runs. It keeps nothing in memory: everything is read from its file."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -50,7 +50,7 @@ class Tray:
         ]
 
     def run(self, graph: Graph[Any], session: str, given: Update | None = None) -> Run[Any]:
-        """Start a session with `given`, or carry it on as far as it goes with no answer."""
+        """Start a session with `given`, or resume it until it ends or pauses."""
         with self._alone():
             return self._run(graph, session, given, None)
 
@@ -101,7 +101,7 @@ class Tray:
 
     @contextmanager
     def _alone(self) -> Iterator[None]:
-        """Keep other kernels out between the look at a question and its answer.
+        """Keep other kernels out between reading a question and answering it.
 
         The lock is a transaction on a file of its own, so it ends when its process dies, and
         takes no checkpoint with it.
