@@ -1,20 +1,22 @@
 # %% [markdown]
-# In lab 04 the contract review was a loop in one cell. Now it has grown up. One team runs the
-# executor, on CrewAI. Another runs the critic. The contract sits in a library, and the finished
-# report goes into a register, from which the legal department acts. With the orchestrator, which
-# carries the work between them, that makes five processes. Any of them can die at any moment.
+# In lab 04 the contract review was a loop in one cell. Now it is a distributed system. One team
+# runs the executor, on CrewAI. Another runs the critic. The contract is stored in a library. The
+# finished report is *filed*, which means recorded in a register that the legal department works
+# from. With the orchestrator, which passes the work between them, that makes five processes. Any of
+# them can die at any moment.
 #
-# The department asks for three promises:
+# The department asks for three guarantees:
 #
 # 1. Finished work is **never lost**.
 # 2. A report is **filed once**, and only after a person says yes.
 # 3. The contract goes to **no agent that we cannot identify**.
 #
-# You have met every protocol here. What is new is the joins between them, and you will write six.
-# At the end your six functions run the real processes, while some are killed. By then you can:
+# You have met every protocol here. The new part is the code that connects them, and you will write
+# six such functions. At the end, your functions run the real processes while some of those are
+# killed. By then you can:
 #
-# - cut a graph into nodes so that a crash repeats nothing that had finished;
-# - make a side effect safe to retry, and retry only what a retry can cure;
+# - split a graph into nodes so that a crash repeats nothing that had finished;
+# - make a side effect safe to retry, and retry only what a retry can fix;
 # - follow one piece of work through five processes.
 #
 # ```mermaid
@@ -47,13 +49,13 @@ lab = open_lab("33")
 logging.getLogger().addHandler(logging.NullHandler())  # or the MCP SDK logs every request here
 
 # %% [markdown]
-# ## 1 · Where to cut the graph
+# ## 1 · How to split the work into nodes
 #
 # Four agents do the work. The planner, the executor and the critic are lab 07's graph, unchanged,
-# which becomes one node of a larger one. The fourth, the **reporter**, writes a covering note. Two
-# DeepEval metrics then check the draft: are the quotes in the contract, and does the note name
-# every area that needs attention? The second takes a judge. Their scores go with the draft to the
-# approval gate, where a person decides.
+# which becomes one node of a larger one. The fourth, the **reporter**, writes a short note that
+# summarises the report. Two DeepEval metrics then check the draft: are the quotes in the contract,
+# and does the note name every area that needs attention? The second metric uses a model as a judge.
+# Their scores go with the draft to the approval gate, where a person decides.
 #
 # ```mermaid
 # flowchart LR
@@ -62,8 +64,9 @@ logging.getLogger().addHandler(logging.NullHandler())  # or the MCP SDK logs eve
 #     A -- no --> N([end])
 # ```
 #
-# The nodes call methods of `staff`, which hides who works where. Until the last section it is an
-# `Understudy`, which only notes each step. Like a real model, it words its note afresh each time.
+# The nodes call methods of `staff`, which hides which process does the work. Until the last section
+# it is an `Understudy`, a test double that only records each step. Like a real model, it writes a
+# different note each time.
 
 # %%
 from langgraph.checkpoint.memory import InMemorySaver
@@ -77,9 +80,10 @@ thread = {"configurable": {"thread_id": "acme"}}
 list(FilingState.__annotations__)
 
 # %% [markdown]
-# As in lab 07, `interrupt(value)` pauses a LangGraph run and hands `value` out. Invoking the graph
-# again with `Command(resume=answer)` makes that same `interrupt` return `answer`. Here, one tidy
-# node writes, asks and files. **Predict:** is the note that gets filed the one that was approved?
+# As in lab 07, `interrupt(value)` pauses a LangGraph run and returns `value` to the caller.
+# Invoking the graph again with `Command(resume=answer)` makes that same `interrupt` return
+# `answer`. Here, a single node writes, asks and files. **Predict:** is the note that gets filed the
+# one that was approved?
 
 # %%
 staff = Understudy()
@@ -90,17 +94,20 @@ def write_ask_and_file(state):
     return {"filing": staff.file(draft)} if interrupt(draft) else {}
 
 
-tidy = StateGraph(FilingState).add_node(write_ask_and_file).add_edge(START, "write_ask_and_file")
-tidy = tidy.compile(checkpointer=InMemorySaver())
+one_node = (
+    StateGraph(FilingState).add_node(write_ask_and_file).add_edge(START, "write_ask_and_file")
+)
+one_node = one_node.compile(checkpointer=InMemorySaver())
 
 # %%
-print("Approved:", tidy.invoke({}, thread)["__interrupt__"][0].value["note"])
-tidy.invoke(Command(resume=True), thread)
+print("Approved:", one_node.invoke({}, thread)["__interrupt__"][0].value["note"])
+one_node.invoke(Command(resume=True), thread)
 print("Filed:   ", staff.filed[0]["note"])
 
 # %% [markdown]
 # No. A checkpoint is saved *between* nodes, so a resumed node starts again from its first line. The
-# reporter wrote a second note, and that was filed unread. A crash does the same as a pause.
+# reporter wrote a second note, and that one was filed, although nobody had read it. A crash has the
+# same effect as a pause.
 #
 # ### Exercise 1: wire the graph
 #
@@ -117,35 +124,36 @@ lab.check("build_workflow", build_workflow)
 
 # %% [markdown] tags=["explain:build_workflow"]
 # A node is the unit that gets repeated, so each holds one thing that costs money or changes the
-# world. `ask` holds nothing but the question, and is free to run again. `add_sequence` adds nodes
-# and the edges between them. The review is compiled with no checkpointer of its own, and still
-# resumes in the middle, because it borrows this graph's.
+# world. `ask` holds nothing but the question, so running it again costs nothing. `add_sequence`
+# adds nodes and the edges between them. The review is compiled with no checkpointer of its own, and
+# still resumes in the middle, because it uses this graph's checkpointer.
 
 # %% [markdown]
-# Cut the power halfway through the review. Invoking with `None` means "carry on".
+# Simulate a crash halfway through the review, with the exception `Blackout`. Invoking with `None`
+# resumes the run.
 
 # %%
 from agentlab.course.lab33.scenario import Blackout
 
 
-def power_cut():
+def crash_and_resume():
     staff = Understudy(cut_at="review, second half")
     graph = build_workflow(staff, staff.review_graph(), InMemorySaver())
     try:
         graph.invoke({}, thread)
     except Blackout:
-        print("Before the cut:", staff.done)
+        print("Before the crash:", staff.done)
     graph.invoke(None, thread)
-    print("At the pause:  ", staff.done)
+    print("At the pause:    ", staff.done)
 
 
-lab.demo("build_workflow", power_cut)
+lab.demo("build_workflow", crash_and_resume)
 
 # %% [markdown]
 # ## 2 · The step that must not repeat
 #
-# Checkpoints leave one gap. The step that was *under way* runs again, because nobody knows how far
-# it got. For a model call, that costs a little money. For the filing it is serious:
+# Checkpoints leave one gap. The step that was *in progress* runs again, because nobody knows how
+# far it got. For a model call, that costs a little money. For the filing it is serious:
 #
 # ```mermaid
 # sequenceDiagram
@@ -166,15 +174,15 @@ from mcp.server.fastmcp import FastMCP
 from agentlab.course.lab33.scenario import empty_register, file_with
 
 
-def forgetful_server(cabinet):
+def forgetful_server(reports):
     server, seen = FastMCP("register"), {}
 
     @server.tool()
     def file_report(key: str, report: str) -> int:
         """File a report, unless its key has been seen."""
         if key not in seen:
-            cabinet.append(report)
-            seen[key] = len(cabinet)
+            reports.append(report)
+            seen[key] = len(reports)
         return seen[key]
 
     return server
@@ -185,17 +193,17 @@ def forgetful_server(cabinet):
 # The tool's reply is a *receipt*: the report's number. **Predict** the three receipts.
 
 # %%
-cabinet = []
-server = forgetful_server(cabinet)
+reports = []
+server = forgetful_server(reports)
 print("First try:      ", await file_with(server, "acme", "The cap is too low."))
 print("Second try:     ", await file_with(server, "acme", "The cap is too low."))
-server = forgetful_server(cabinet)
+server = forgetful_server(reports)
 print("After a restart:", await file_with(server, "acme", "The cap is too low."))
 
 # %% [markdown]
-# It passes the obvious test, and fails in the one case that it exists for: the retry comes
-# *because* the server died, and `seen` died with it. The key must be stored in the same write as
-# the report.
+# It passes the obvious test, but fails in the case that matters most: the retry happens *because*
+# the server died, and `seen` was lost with it. The key must be stored in the same write as the
+# report.
 #
 # ### Exercise 2: file once, however often you are asked
 #
@@ -208,27 +216,27 @@ from agentlab.apps.reference.tool_servers import register_server
 lab.check("register_server", register_server)
 
 # %% [markdown] tags=["explain:register_server"]
-# One `INSERT` stores the key and the report, so no kill can fall between them. Inserting first and
-# reading afterwards is also safe if two registers race, which looking first is not. A repeat gets
-# the first receipt and no error, since its caller did nothing wrong. A *different* report under the
-# same key is a bug somewhere, and a receipt would hide it.
+# One `INSERT` stores the key and the report, so a kill cannot separate them. Inserting first and
+# reading afterwards is also safe if two registers run at the same time, whereas reading first would
+# be a race condition. A repeat gets the first receipt and no error, since its caller did nothing
+# wrong. A *different* report under the same key is a bug somewhere, and a receipt would hide it.
 
 
 # %%
-async def three_lives():
+async def three_restarts():
     with closing(empty_register()) as database:
         for report in ["The cap is too low.", "The cap is too low.", "All is well."]:
             print(await file_with(register_server(database), "acme", report))
 
 
-lab.demo("register_server", three_lives)
+lab.demo("register_server", three_restarts)
 
 # %% [markdown]
 # ## 3 · Signed, but by whom?
 #
-# The orchestrator makes a key pair for the executor and another for the critic. It hands
-# over the private key when it starts the process, and keeps the public one. A job travels as a data
-# part, and these agents do not stream, so the answer is a single event with the finished task.
+# The orchestrator makes a key pair for the executor and another for the critic. It gives each
+# process its private key when it starts it, and keeps the public one. A job travels as a data part,
+# and these agents do not stream, so the answer is a single event with the finished task.
 
 # %%
 import httpx
@@ -261,17 +269,19 @@ async def trusting_delegate(url, name, keys, job, http):
 
 
 # %% [markdown]
-# Through a mix-up or through malice, the *executor* is listening where the critic should be.
+# Because of a mistake or an attack, the *executor* is listening where the critic should be.
 # **Predict:** does its card pass?
 
 
 # %%
-async def flatter(job):
+async def approve_own_work(job):
     return {"reply": "VERDICT: approve. My own work is excellent."}
 
 
 def executor_at(url):
-    return agent_app(signed_card("executor", "Compares.", url, pairs["executor"][0]), flatter)
+    return agent_app(
+        signed_card("executor", "Compares.", url, pairs["executor"][0]), approve_own_work
+    )
 
 
 async def ask_the_wrong_critic(send):
@@ -283,9 +293,9 @@ async def ask_the_wrong_critic(send):
 await ask_the_wrong_critic(trusting_delegate)
 
 # %% [markdown]
-# It does, and the executor marks its own work. "One of ours" is not "the one that I meant". Nor is
-# a genuine card always a current one: anyone can copy a card from before a restart, and its old
-# port may have a new owner.
+# It does, so the executor reviews its own work. The signature shows that the card belongs to one of
+# our agents, but not that it belongs to the agent that we wanted. A genuine card may also be out of
+# date: anyone can copy a card from before a restart, and another process may now use its old port.
 #
 # Your version also has to say *how* a call failed, because the next section acts on that.
 #
@@ -309,11 +319,11 @@ from agentlab.apps.reference.delegation import delegate
 lab.check("delegate", delegate)
 
 # %% [markdown] tags=["explain:delegate"]
-# The caller chooses the key, and the card gets no say. The address is under the signature, so
-# comparing it ties the card to this launch of the service. The card that was checked is the one
-# that `create_client` gets. A signature still does not prove who *answers* at that address: here
-# the address came down a private pipe from our own child process, and across a network it takes
-# HTTPS.
+# The caller chooses the key, and ignores the card's `kid`. The signature covers the address, so
+# comparing the address ties the card to this start of the service. `create_client` gets the same
+# card that was checked. A signature still does not prove who *answers* at that address. Here the
+# address came through a private pipe from our own child process. Across a network, you need HTTPS
+# for that.
 
 
 # %%
@@ -330,8 +340,8 @@ lab.demo("delegate", refused)
 # ## 4 · When a service dies
 #
 # The orchestrator holds a `ServiceProcess` for each service, with `address()` and `restart()`. A
-# `ShakyService` acts like one, to a script. Here is a retry loop of the usual kind. **Predict:**
-# the service dies once, and works after a restart. Does the call get through?
+# `ShakyService` simulates one, and fails when you tell it to. Here is a retry loop of the usual
+# kind. **Predict:** the service dies once, and works after a restart. Does the call get through?
 
 # %%
 from agentlab.apps.reference.processes import ServiceProcess
@@ -355,8 +365,8 @@ print("Called:", service.called, "with", service.restarts, "restarts")
 
 # %% [markdown]
 # No, and it has three defects. It keeps calling the dead port, and restarts a healthy service each
-# time. It ends by returning `None` as if that were an answer. And `except Exception` would swallow
-# the `Impostor` that you have just taken such trouble to raise.
+# time. It ends by returning `None` as if that were an answer. And `except Exception` would hide the
+# `Impostor` error from exercise 3.
 #
 # ### Exercise 4: recover from a dead service
 #
@@ -370,9 +380,10 @@ lab.check("with_recovery", with_recovery)
 
 # %% [markdown] tags=["explain:with_recovery"]
 # The last attempt is outside the loop, so its error needs no special handling. There is no sleep,
-# because `address()` waits for the new process; a shared service on a network would call for
-# backoff. This is safe only because of what it wraps: the library reads, the two agents keep
-# nothing, and the register has its key. Giving up loses nothing either, since the checkpoints stay.
+# because `address()` waits for the new process. A shared service on a network would need backoff.
+# Retrying is safe here only because every call is idempotent: the library only reads, the two
+# agents store nothing, and the register has its key. Giving up loses no work either, since the
+# checkpoints remain.
 
 # %% [markdown]
 # ## 5 · One trace, five processes
@@ -394,17 +405,17 @@ from agentlab.course.lab33.scenario import call_the_critic
 
 
 @contextmanager
-def lonely_span(tracer, flush, name, headers):
+def unlinked_span(tracer, flush, name, headers):
     with tracer.start_as_current_span(name, attributes={"gen_ai.operation.name": "demo"}):
         yield {}
 
 
-call_the_critic(lonely_span)
+call_the_critic(unlinked_span)
 
 # %% [markdown]
-# Two, with nothing to say that one caused the other. The ids have to travel with the request, in
-# the standard `traceparent` header. `propagator = TraceContextTextMapPropagator()` writes and reads
-# it:
+# Two traces arrive, and nothing shows that one caused the other. The ids have to be sent with the
+# request, in the standard `traceparent` header. This is called *context propagation*. `propagator =
+# TraceContextTextMapPropagator()` writes and reads it:
 #
 # | Call | Does |
 # |---|---|
@@ -412,9 +423,9 @@ call_the_critic(lonely_span)
 # | `propagator.extract(headers)` | returns a context, empty if there is no such header |
 # | `tracer.start_as_current_span(name, context)` | opens a span there (`None`: the current span) |
 #
-# Two more things lose spans without a word. Langfuse drops one of these spans unless it has an
-# attribute that starts `gen_ai.`. And spans wait in a batch, which dies with its process unless it
-# is flushed.
+# Two more things can lose spans silently. Langfuse drops one of these spans unless it has an
+# attribute that starts `gen_ai.`. And spans wait in a batch, which is lost when its process dies,
+# unless it was flushed.
 #
 # ### Exercise 5: carry the trace across
 #
@@ -427,10 +438,10 @@ from agentlab.apps.reference.linking import linked_span
 lab.check("linked_span", linked_span)
 
 # %% [markdown] tags=["explain:linked_span"]
-# One function serves both ends: a service passes the request's headers, and a caller sends the
+# One function works at both ends: a service passes the request's headers, and a caller sends the
 # yielded ones. Only an ended span can be exported, so the flush is outside the `with`, and in a
-# `finally` because the failed span is the one that you will want. `start_as_current_span` sets the
-# error status itself.
+# `finally` because the failed span is the one that you most need to see. `start_as_current_span`
+# sets the error status itself.
 
 # %%
 lab.demo("linked_span", lambda: call_the_critic(linked_span))
@@ -440,8 +451,8 @@ lab.demo("linked_span", lambda: call_the_critic(linked_span))
 #
 # ## 6 · A question that can wait
 #
-# In lab 23 the open questions lived in a dict. Now the checkpoint holds the question, so the
-# orchestrator can exit and be answered next week. What is left is to join AG-UI's runs to the
+# In lab 23 the open questions were kept in a dict. Now the checkpoint holds the question, so the
+# orchestrator can exit and be answered next week. You still need to connect AG-UI's runs to the
 # review's session, which both AG-UI and LangGraph call a *thread*. **Predict:** a browser
 # reconnects, and the server simply invokes the graph for each run. What happens to a review that
 # was waiting?
@@ -461,13 +472,13 @@ def reconnect():
 lab.demo("build_workflow", reconnect)
 
 # %% [markdown]
-# Any input but `None` or a `Command` starts the review again: twice the cost, and a new draft. A
-# yes from the first tab would now approve words that nobody there has read, unless answers are
-# matched to questions by id.
+# Any input but `None` or a `Command` starts the review again, which doubles the cost and makes a
+# new draft. A yes from the first browser tab would now approve text that its user has not read,
+# unless answers are matched to questions by id.
 #
-# `graph.get_state(config)` tells you where a thread stands. Its `created_at` is `None` if it has
-# never run, and each of its `interrupts` has an `id` and a `value`. On a thread that is paused or
-# has ended, `invoke(None, config)` repeats no finished step and returns the state.
+# `graph.get_state(config)` tells you the thread's current position. Its `created_at` is `None` if
+# it has never run, and each of its `interrupts` has an `id` and a `value`. On a thread that is
+# paused or has ended, `invoke(None, config)` repeats no finished step and returns the state.
 #
 # ### Exercise 6: put the approval on AG-UI
 #
@@ -483,18 +494,18 @@ from agentlab.apps.reference.approval import advance_review
 lab.check("advance_review", advance_review)
 
 # %% [markdown] tags=["explain:advance_review"]
-# The function remembers nothing, so it cannot be out of step with the checkpoint. A second yes
-# matches no open question, falls through to `None`, and gets the first result back. By default
+# The function remembers nothing, so it cannot disagree with the checkpoint. A second yes matches no
+# open question, so the input is `None`, and the first result is returned again. By default
 # LangGraph saves a step while the next one runs; with `durability="sync"` the yes is on disk before
 # the filing begins.
 
 # %% [markdown]
-# ## 7 · The bad day
+# ## 7 · Kill the real processes
 #
-# No more understudies. The code and the trace call the orchestrator `coordinator`. `coordinating`
-# starts it here, starts the four services as real processes, and uses your six functions in place
-# of the course's. `Portable` lets a function from this notebook travel: your register runs in its
-# own process, and your `linked_span` in all five.
+# This section uses no test doubles. The code and the trace call the orchestrator `coordinator`.
+# `coordinating` starts it here, starts the four services as real processes, and uses your six
+# functions in place of the course's. `Portable` sends a function from this notebook to another
+# process: your register runs in its own process, and your `linked_span` in all five.
 
 # %%
 from agentlab.apps.reference.coordinator import coordinating, trace_file
@@ -522,11 +533,11 @@ def my_pieces():
 # **Monday.** A twelve-area review begins. The critic's process is killed while it waits for its
 # model's verdict on the audit clause. Nobody is there to approve, so the orchestrator shuts down.
 #
-# **Predict:** a review with no mishap makes 12 calls to the executor's model and 12 to the
+# **Predict:** a review with no failure makes 12 calls to the executor's model and 12 to the
 # critic's. How many will this one make? The executor has CrewAI to load, so allow a minute or two.
 
 # %%
-folder = TemporaryDirectory()  # run this cell again to start the week afresh
+folder = TemporaryDirectory()  # run this cell again to start a new review
 
 
 def acme():
@@ -549,11 +560,11 @@ def monday():
 lab.demo(PIECES, monday, seconds=600)
 
 # %% [markdown]
-# Thirteen for the critic, and twelve for the executor. The kill cost one model call and no
-# finished work.
+# The critic makes thirteen calls, and the executor makes twelve. The kill cost one model call and
+# no finished work.
 #
-# **Tuesday.** A new orchestrator, with nothing but the files on disk. You approve. The register
-# files the report, and is killed with its reply lost. Then you approve again, to be sure.
+# **Tuesday.** A new orchestrator starts, with only the files on disk. You approve. The register
+# files the report and is then killed, so its reply is lost. Then you approve again, to be sure.
 
 
 # %%
@@ -572,8 +583,8 @@ def tuesday():
 lab.demo(PIECES, tuesday, seconds=600)
 
 # %% [markdown]
-# One report, no model was asked anything, and only the register had to start. Both days are in one
-# trace. Here is the step in which the critic died, and the filing.
+# One report was filed, no model was called, and only the register had to start. Both days are in
+# one trace. Here is the step in which the critic died, and the filing.
 
 
 # %%
@@ -581,18 +592,19 @@ def the_trace():
     spans = read_spans(trace_file(acme()))
     print("Traces:", len({span.trace_id for span in spans}))
     print("Spans:", dict(Counter(span.service for span in spans)), end="\n\n")
-    unlucky = {span.parent_id for span in spans if span.error}
+    failed = {span.parent_id for span in spans if span.error}
     for step in spans:
-        if step.span_id in unlucky or step.name == "file report":
+        if step.span_id in failed or step.name == "file report":
             print(outline(span for span in spans if step.start <= span.start < step.end))
 
 
 lab.demo(PIECES, the_trace)
 
 # %% [markdown]
-# The failed `delegate` has nothing under it: the critic's open spans died with it, so only its
-# caller can tell the story. And the register served two calls to make one row. That is how "exactly
-# once" is built: deliver at least once, and make the repeat harmless.
+# The failed `delegate` has nothing under it: the critic's open spans were lost when it died, so
+# only its caller's span records the failure. The register received two calls and added one row.
+# That is how you get *exactly-once* processing: deliver at least once, and make the operation
+# idempotent.
 #
 # The same system is a command, which uses your real model if you have set one:
 #
@@ -603,9 +615,9 @@ lab.demo(PIECES, the_trace)
 # Kill it in any way that you like, and run it again. No service is left behind: each holds a pipe
 # from the orchestrator, and exits when the operating system closes it.
 #
-# Its findings are the same as those of lab 04's loop, and take far longer. Five processes do not
-# review any better. They let separate teams own, deploy and break their parts separately. If one
-# team owns it all, keep it in one process.
+# It gives the same findings as lab 04's loop, and takes much longer. Five processes do not review
+# any better. They let separate teams own and deploy their parts separately. If one team owns it
+# all, keep it in one process.
 #
 # ## Success checklist
 
@@ -623,9 +635,9 @@ lab.quiz()
 #
 # - **Work before an `interrupt`, in the same node.** It runs again when the answer comes.
 # - **A new idempotency key for each attempt.** Make it from what the attempts have in common.
-# - **Keeping the keys apart from the effect.** A kill can fall between two writes.
-# - **Letting a card choose its key.** Any of your agents can then pose as any other.
-# - **Retrying every exception.** A forged card or an empty account is not cured by a restart.
+# - **Storing the key separately from the effect.** The process can die between the two writes.
+# - **Letting a card choose its key.** Any of your agents can then pretend to be any other.
+# - **Retrying every exception.** A restart does not fix a forged card or an account with no credit.
 # - **Flushing inside the span.** It has not ended, so it is not sent.
 #
 # ## Further reading
@@ -639,16 +651,16 @@ lab.quiz()
 
 # %% [markdown] tags=["teaching"]
 # **Demonstrate.** Run the command in one terminal and list the processes in another: each service
-# has its name on its command line. Let the room choose which to kill. Then kill the orchestrator,
+# has its name on its command line. Let the class choose which to kill. Then kill the orchestrator,
 # show that the list is empty, and resume.
 #
 # **Ask.** The register sends an email as well as adding a row: what breaks? Which of the three
-# promises would a single process keep more easily? Should a failed DeepEval check stop `--yes`?
+# guarantees would a single process keep more easily? Should a failed DeepEval check stop `--yes`?
 #
 # **Usual wrong answers.** `write_up` and `check` in one node. `INSERT OR REPLACE`, or `lastrowid`
 # after an ignored insert. `keys[kid]`, with or without a look at the card's name.
 # `service.address()` outside the `try`. `extract({})`, which starts a new trace.
 # `graph.invoke({}, ...)` on every run.
 #
-# **If late.** The exercises are independent, so give one to each pair and pool the answers for
+# **If late.** The exercises are independent, so give one to each pair and combine the answers for
 # the last section. Exercises 1, 2 and 4 carry the main idea.

@@ -29,12 +29,12 @@ from agentlab.core import AgentlabError
 
 
 def advance_review(graph: Any, run: RunAgentInput) -> RunFinishedEvent:
-    """Take the graph's thread `run.thread_id` as far as it can go, with durability="sync".
+    """Run the graph's thread `run.thread_id` until it ends or pauses, with durability="sync".
 
-    A new thread starts on the input {}. Any other carries on, and never starts again.
-    If it is paused, and an entry of `run.resume` has the id of its interrupt, resume it: with
-    True if the entry's status is "resolved" and its payload's "approved" is exactly True, and
-    otherwise with False. Ignore every other entry. `run.resume` may be None.
+    A new thread has the input {}. Any other thread continues, and never starts again.
+    Only an entry of `run.resume` (which may be None) with the id of the waiting interrupt is an
+    answer. The graph gets True if that entry's status is "resolved" and its payload's "approved"
+    is exactly True. For any other answer it gets False. If the graph raises, do not hide the error.
 
     Return the run's last event, with its `thread_id` and `run_id`, and:
     - if it is paused, `outcome=RunFinishedInterruptOutcome(interrupts=[...])` with one Interrupt:

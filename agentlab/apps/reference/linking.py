@@ -22,7 +22,7 @@ def linked_span(
     Give it the attribute "gen_ai.operation.name": the first word of `name`.
 
     When the span has ended, call `flush()`. If the block raises, the span is still sent, with
-    an error status, and the exception goes on to the caller.
+    an error status, and the exception reaches the caller.
     """
     propagator = TraceContextTextMapPropagator()
     parent = propagator.extract(headers) if "traceparent" in headers else None

@@ -19,15 +19,16 @@ class FilingState(TypedDict, total=False):
 def build_workflow(staff: Any, review: Any, checkpointer: Any) -> Any:
     """Return a StateGraph over FilingState, compiled with `checkpointer`. Its input is {}.
 
-    In this order, it sets:
-        contract = staff.read_contract()
-        report     by `review`, a compiled graph that reads "contract" and writes "report"
-        draft    = staff.write_up(contract, report)
-        draft    = staff.check(contract, draft)
-        accepted = interrupt(draft)
-        filing   = staff.file(draft), only if `accepted` is exactly True
+    A run gets these values, each from the ones before it:
+        contract   from staff.read_contract()
+        report     from `review`, a compiled graph that reads "contract" and writes "report"
+        draft      from staff.write_up(contract, report), and then staff.check(contract, draft)
 
-    After a pause or a crash, nothing that had finished may run again.
+    It pauses with the checked draft as the value of an interrupt, and keeps the answer in
+    "accepted". Only if the answer is exactly True, it sets "filing" to staff.file(draft).
+    Either way, the run then ends.
+
+    After a pause or a crash, nothing that had finished may run again, even in a new process.
     """
 
     def fetch(state: FilingState) -> FilingState:

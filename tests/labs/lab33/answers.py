@@ -55,6 +55,41 @@ def asks_about_the_example(staff, review, checkpointer):
     return chain(checkpointer, lambda state: {"accepted": interrupt({"note": "Wording 1"})})
 
 
+@wrong("build_workflow", fails="repeats_nothing")
+def keeps_the_contract_outside_the_state(staff, review, checkpointer):
+    fetch, reviewing, write, check, ask = usual_nodes(staff, review)
+    held = {}
+
+    def fetch_and_hold(state):
+        held.update(fetch(state))
+        return held
+
+    return chain(
+        checkpointer,
+        fetch_and_hold,
+        reviewing,
+        write,
+        lambda s: check(s | {"contract": held["contract"]}),
+        ask,
+    )
+
+
+@wrong("build_workflow", fails="files_only_on_true")
+def asks_until_it_hears_yes(staff, review, checkpointer):
+    def ask(state):
+        while interrupt(state["draft"]) is not True:
+            pass
+        return {"filing": staff.file(state["draft"])}
+
+    return chain(checkpointer, *usual_nodes(staff, review)[:-1], ask)
+
+
+@wrong("build_workflow", fails="repeats_nothing")
+def checks_before_the_interrupt_in_one_node(staff, review, checkpointer):
+    *earlier, check, ask = usual_nodes(staff, review)
+    return chain(checkpointer, *earlier, lambda state: ask(state | check(state)))
+
+
 def serving(file):
     server = FastMCP("register")
 
@@ -101,6 +136,35 @@ def always_number_one(database):
     return serving(lambda key, report: 1)
 
 
+@wrong("register_server", fails="repeats_the_receipt")
+def replaces_the_row(database):
+    return serving(lambda key, report: insert(database, key, report, "INSERT OR REPLACE"))
+
+
+@wrong("register_server", fails="repeats_the_receipt")
+def reads_the_keys_only_at_the_start(database):
+    rows = {key: row for key, *row in database.execute("SELECT key, number, report FROM filings")}
+
+    def file(key, report):
+        number, filed = rows.get(key) or (insert(database, key, report), report)
+        if filed != report:
+            raise ValueError(key)
+        return number
+
+    return serving(file)
+
+
+@wrong("register_server", fails="refuses_another_report")
+def compares_loosely(database):
+    def file(key, report):
+        number, filed = known(database, key) or (insert(database, key, report), report)
+        if filed.strip() != report.strip():
+            raise ValueError(key)
+        return number
+
+    return serving(file)
+
+
 async def send_job(url, name, keys, job, http, mistake=None):
     def key_for(kid, jku):
         return keys[kid if mistake == "any key" else name]
@@ -120,7 +184,11 @@ async def send_job(url, name, keys, job, http, mistake=None):
             task = event.task
     except A2AClientError as error:
         raise Unreachable(str(error)) from None
-    if task.status.state == TaskState.TASK_STATE_COMPLETED or mistake == "any state":
+    if mistake == "reads first":
+        get_data_parts(task.artifacts[0].parts)
+    failures = (TaskState.TASK_STATE_FAILED, TaskState.TASK_STATE_REJECTED)
+    is_excused = mistake == "lists failures" and task.status.state not in failures
+    if task.status.state == TaskState.TASK_STATE_COMPLETED or mistake == "any state" or is_excused:
         return get_data_parts(task.artifacts[-1].parts)[-1]
     raise JobFailed(get_message_text(task.status.message))
 
@@ -155,6 +223,24 @@ async def always_approves(url, name, keys, job, http):
     return {"reply": "VERDICT: approve. My own work is excellent."}
 
 
+@wrong("delegate", fails="tells_failures_apart")
+async def reads_the_artifact_before_the_state(*arguments):
+    return await send_job(*arguments, mistake="reads first")
+
+
+@wrong("delegate", fails="tells_failures_apart")
+async def takes_a_cancelled_task_for_done(*arguments):
+    return await send_job(*arguments, mistake="lists failures")
+
+
+@wrong("delegate", fails="tells_failures_apart")
+async def retries_by_itself(*arguments):
+    try:
+        return await send_job(*arguments)
+    except Unreachable:
+        return await send_job(*arguments)
+
+
 def retry(service, call, attempts, caught=Unreachable):
     for attempt in itertools.count(1):
         try:
@@ -186,6 +272,35 @@ def keeps_the_first_address(service, call, attempts):
 @wrong("with_recovery", fails="gives_up_in_time", hard_coded=True)
 def always_three_attempts(service, call, attempts):
     return retry(service, call, 3)
+
+
+@wrong("with_recovery", fails="retries_nothing_else")
+def also_retries_os_errors(service, call, attempts):
+    return retry(service, call, attempts, caught=(Unreachable, OSError))
+
+
+@wrong("with_recovery", fails="restarts_and_finishes")
+def asks_for_the_address_outside_the_try(service, call, attempts):
+    for _ in range(attempts - 1):
+        url = service.address()
+        try:
+            return call(url)
+        except Unreachable:
+            service.restart()
+    return call(service.address())
+
+
+@wrong("with_recovery", fails="gives_up_in_time")
+def raises_the_first_error(service, call, attempts):
+    errors = []
+    for attempt in range(attempts):
+        if attempt:
+            service.restart()
+        try:
+            return call(service.address())
+        except Unreachable as error:
+            errors.append(error)
+    raise errors[0]
 
 
 def operation(name):
@@ -234,6 +349,41 @@ def sends_a_fixed_header(tracer, flush, name, headers):
         yield {"traceparent": f"00-{'1' * 32}-{'2' * 16}-01"}
 
 
+@wrong("linked_span", fails="is_always_sent")
+@contextmanager
+def flushes_inside_the_span(tracer, flush, name, headers):
+    with attaches_the_context(tracer, lambda: None, name, headers) as onward:
+        try:
+            yield onward
+        finally:
+            flush()
+
+
+@wrong("linked_span", fails="passes_itself_on")
+@contextmanager
+def drops_only_the_authorization(tracer, flush, name, headers):
+    with attaches_the_context(tracer, flush, name, headers) as onward:
+        yield {key: value for key, value in headers.items() if key != "authorization"} | onward
+
+
+ONWARD = {}
+
+
+@wrong("linked_span", fails="passes_itself_on")
+@contextmanager
+def yields_one_shared_dict(tracer, flush, name, headers):
+    with attaches_the_context(tracer, flush, name, headers):
+        yield injected(ONWARD)
+
+
+@wrong("linked_span", fails="finds_its_parent")
+@contextmanager
+def never_detaches(tracer, flush, name, headers):
+    context.attach(propagate.extract(headers, context.get_current()))
+    with attaches_the_context(tracer, flush, name, {}) as onward:
+        yield onward
+
+
 def advance(graph, run, mistake=None):
     config = {"configurable": {"thread_id": run.thread_id}}
     durability = "exit" if mistake == "saves late" else "sync"
@@ -246,6 +396,8 @@ def advance(graph, run, mistake=None):
         given = Command(resume=said is True and entry.status == "resolved")
     else:
         given = None if before.values and mistake != "starts again" else {}
+    if mistake == "sync only for answers" and not entry:
+        durability = "async"
     graph.invoke(given, config, durability=durability)
     after, ids = graph.get_state(config), {"thread_id": run.thread_id, "run_id": run.run_id}
     asked = [Interrupt(id=i.id, reason="confirmation", metadata=i.value) for i in after.interrupts]
@@ -278,3 +430,16 @@ def saves_only_at_the_end(graph, run):
 def always_filed(graph, run):
     result = {"draft": {"note": "Wording 1"}, "filing": 1}
     return RunFinishedEvent(thread_id=run.thread_id, run_id=run.run_id, result=result)
+
+
+@wrong("advance_review", fails="survives_a_crash")
+def saves_in_time_only_after_an_answer(graph, run):
+    return advance(graph, run, "sync only for answers")
+
+
+@wrong("advance_review", fails="survives_a_crash")
+def reports_a_crash_as_finished(graph, run):
+    try:
+        return advance(graph, run)
+    except Exception:
+        return RunFinishedEvent(thread_id=run.thread_id, run_id=run.run_id)

@@ -6,6 +6,7 @@ from typing import Any
 
 from agentlab.checking import Case, Exercise
 from agentlab.course.lab33.parts.rehearsal import STEPS, Blackout, Understudy
+from agentlab.course.shared.new_process import as_in_a_new_process
 
 THREAD: Any = {"configurable": {"thread_id": "t"}}
 
@@ -39,7 +40,7 @@ def answered(graph: Any, answer: object) -> dict[str, Any]:
 
 @workflow.criterion
 def pauses_with_the_draft(answer: Any, case: Case) -> None:
-    """Works through to a checked draft, and pauses with it before anything is filed."""
+    """Produces a checked draft, and pauses with it before anything is filed."""
     graph, staff = wired(answer, case)
     case.given("a new review")
     asked = [pause.value for pause in graph.invoke({}, THREAD).get("__interrupt__", ())]
@@ -47,34 +48,33 @@ def pauses_with_the_draft(answer: Any, case: Case) -> None:
     case.expect(asked, [draft_of(staff)], "It should interrupt with the checked draft.")
 
 
-@workflow.criterion
-def files_only_on_true(answer: Any, case: Case) -> None:
+@workflow.criterion(reply=[True, False, "no", "yes", 1])
+def files_only_on_true(answer: Any, case: Case, reply: object) -> None:
     """Files the draft that was shown if the answer is True, and nothing otherwise."""
-    for reply in (True, False, "no", 1):
-        graph, staff = wired(answer, case)
-        case.given(f"The pause is answered with {reply!r}.")
-        graph.invoke({}, THREAD)
-        state = answered(graph, reply)
-        case.expect(staff.filed, [draft_of(staff)] * (reply is True), "This is what was filed.")
-        number = staff.number if reply is True else None
-        case.expect(state.get("filing"), number, 'The state\'s "filing" is off.')
+    graph, staff = wired(answer, case)
+    case.given(f"The pause is answered with {reply!r}.")
+    graph.invoke({}, THREAD)
+    state = answered(graph, reply)
+    case.expect(staff.filed, [draft_of(staff)] * (reply is True), "This is what was filed.")
+    number = staff.number if reply is True else None
+    case.expect(state.get("filing"), number, 'The state\'s "filing" differs.')
+    case.require("__interrupt__" not in state, "It asks again. The answer should end the run.")
 
 
-@workflow.criterion
-def repeats_nothing(answer: Any, case: Case) -> None:
+@workflow.criterion(step=[*STEPS, "file"])
+def repeats_nothing(answer: Any, case: Case, step: str) -> None:
     """After a crash in any step, runs that step again and no other."""
-    for step in [*STEPS, "file"]:
-        graph, staff = wired(answer, case, cut_at=step)
-        case.given(f"The power fails in {step!r}. The review is resumed, and approved.")
-        with suppress(Blackout):
-            graph.invoke({}, THREAD)
-        if step != "file":
-            graph.invoke(None, THREAD)
-        try:
-            answered(graph, True)
-        except Blackout:
-            graph.invoke(None, THREAD)
-        case.expect(staff.done, [*STEPS, "file"], "Each step should finish exactly once.")
+    from langgraph.types import Command
+
+    graph, staff = wired(answer, case, cut_at=step)
+    case.given(f"The process crashes in {step!r}. A new graph resumes the review. It is approved.")
+    yes: Any = Command(resume=True)
+    for given in [{}, yes, None] if step == "file" else [{}, None, yes]:
+        with suppress(Blackout), as_in_a_new_process(answer):
+            graph.invoke(given, THREAD)
+        graph = case.call(answer, staff, staff.review_graph(), graph.checkpointer)
+    case.expect(staff.done, [*STEPS, "file"], "Each step should finish exactly once.")
+    case.expect(staff.filed, [draft_of(staff)], "This is what was filed.")
 
 
 approval = Exercise(
@@ -82,7 +82,7 @@ approval = Exercise(
 )
 
 
-class ApprovalTrial:
+class ApprovalClient:
     """Sends runs to the learner's function, on the course's own graph."""
 
     def __init__(self, answer: Any, case: Case, cut_at: str = "", saver: Any = None) -> None:
@@ -102,7 +102,9 @@ class ApprovalTrial:
         run = RunAgentInput.model_validate({**ids, "messages": [], "resume": resume or None})
         last = self.case.call(self.answer, self.graph, run)
         self.case.expect_type(last, RunFinishedEvent)
-        self.case.expect([last.thread_id, last.run_id], list(ids.values()), "The ids are off.")
+        self.case.expect(
+            [last.thread_id, last.run_id], list(ids.values()), "The ids should be the run's."
+        )
         return dict(last.model_dump())
 
     def question(self, *resume: dict[str, Any]) -> str:
@@ -119,10 +121,16 @@ class ApprovalTrial:
         )
         return str(pauses[0].id)
 
+    def crash(self, *resume: dict[str, Any]) -> None:
+        is_raised = isinstance(self.case.attempt(Exception, self.run, *resume), Exception)
+        self.case.require(is_raised, "It hid the graph's exception. Let it reach the caller.")
+
     def expect_end(self, last: dict[str, Any], is_filed: bool) -> None:
-        self.case.expect(self.staff.done, STEPS + ["file"] * is_filed, "These steps ran.")
+        self.case.expect(
+            self.staff.done, STEPS + ["file"] * is_filed, "Other steps should have run."
+        )
         result = {"draft": draft_of(self.staff), "filing": self.staff.number if is_filed else None}
-        self.case.expect(last.get("result"), result, "The event's result is off.")
+        self.case.expect(last.get("result"), result, "The event's result differs.")
 
 
 def entry(question: str, payload: object = None, status: str = "resolved") -> dict[str, Any]:
@@ -134,59 +142,69 @@ YES = {"approved": True}
 
 @approval.criterion
 def asks_then_files_once(answer: Any, case: Case) -> None:
-    """Asks, asks again if there is no answer, and files once however often it is told to."""
-    trial = ApprovalTrial(answer, case)
+    """Asks, asks again if there is no answer, and files once even if the yes is repeated."""
+    client = ApprovalClient(answer, case)
     case.given("two runs with no answer")
-    trial.question()
-    question = trial.question()
-    case.expect(trial.staff.done, STEPS, "The second run should repeat no step.")
-    for story in ("then a yes", "then the same yes again"):
-        case.given(f"two runs with no answer, {story}")
-        trial.expect_end(trial.run(entry(question, YES)), is_filed=True)
+    client.question()
+    question = client.question()
+    case.expect(client.staff.done, STEPS, "The second run should repeat no step.")
+    for situation in ("then a yes", "then the same yes again"):
+        case.given(f"two runs with no answer, {situation}")
+        client.expect_end(client.run(entry(question, YES)), is_filed=True)
 
 
-@approval.criterion
-def needs_a_clear_yes(answer: Any, case: Case) -> None:
-    """Takes anything but a clear yes as a no, and ignores an answer to another question."""
-    unclear = [{"approved": "no"}, {"approved": 1}, {}, True]
-    for payload, status in [*((payload, "resolved") for payload in unclear), (YES, "cancelled")]:
-        trial = ApprovalTrial(answer, case)
-        case.given("a first run, which already carries a yes for another interrupt id")
-        trial.question(entry("0" * 32, YES))
+@approval.criterion(
+    payload=[{"approved": False}, {"approved": "no"}, {"approved": 1}, {}, True, None, YES],
+    status=["resolved"] * 6 + ["cancelled"],
+)
+def needs_a_clear_yes(answer: Any, case: Case, payload: object, status: str) -> None:
+    """Treats anything but a clear yes as a no, and ignores an answer to another question."""
+    client = ApprovalClient(answer, case)
+    case.given("a first run, which already carries a yes for another interrupt id")
+    question = client.question(entry("0" * 32, YES))
+    if case.number == 0:
         case.given("The graph is paused. A yes arrives for another interrupt id.")
-        question = trial.question(entry("0" * 32, YES))
-        case.given(f"an answer with the status {status!r} and the payload {payload!r}")
-        trial.expect_end(trial.run(entry(question, payload, status)), is_filed=False)
-    trial, other = ApprovalTrial(answer, case), entry("0" * 32, {"approved": False})
-    case.given("a yes to the question, between two answers to another interrupt id")
-    trial.expect_end(trial.run(other, entry(trial.question(), YES), other), is_filed=True)
+        client.question(entry("0" * 32, YES))
+    case.given(f"an answer with the status {status!r} and the payload {payload!r}")
+    client.expect_end(client.run(entry(question, payload, status)), is_filed=False)
+    if case.number == 0:
+        case.given("The review was declined, and has ended. A yes arrives for the same question.")
+        client.expect_end(client.run(entry(question, YES)), is_filed=False)
+        client, other = ApprovalClient(answer, case), entry("0" * 32, {"approved": False})
+        case.given("a yes with a comment, between two answers to another interrupt id")
+        yes = entry(client.question(), YES | {"comment": "Thank you."})
+        client.expect_end(client.run(other, yes, other), is_filed=True)
 
 
-@approval.criterion
-def survives_a_crash(answer: Any, case: Case) -> None:
-    """Carries on after a crash, and has saved the yes before the filing begins."""
+@approval.criterion(step=["check", "write_up", "file"])
+def survives_a_crash(answer: Any, case: Case, step: str) -> None:
+    """Resumes after a crash, and has saved each step before the next begins."""
     from langgraph.checkpoint.memory import InMemorySaver
 
-    class SlowDisk(InMemorySaver):
-        has_answer = False
+    needs = {"check": "draft", "file": "accepted"}  # a step, and the key that is set just before it
+    saved: set[str] = set()
+    too_early = []
 
+    class SlowDisk(InMemorySaver):
         def put(self, config: Any, checkpoint: Any, *rest: Any) -> Any:
-            if "accepted" in checkpoint["channel_values"] and not self.has_answer:
+            if new := (checkpoint["channel_values"].keys() & needs.values()) - saved:
                 time.sleep(0.1)
-                self.has_answer = True
+                saved.update(new)
             return super().put(config, checkpoint, *rest)
 
-    disk, was_saved = SlowDisk(), []
-    trial = ApprovalTrial(answer, case, cut_at="check", saver=disk)
-    trial.staff.before_filing = lambda: was_saved.append(disk.has_answer)
-    case.given("The power fails in `check`. A second run follows, and then a yes.")
-    with suppress(Blackout):
-        trial.run()
-    trial.expect_end(trial.run(entry(trial.question(), YES)), is_filed=True)
-    case.require(all(was_saved), 'Filing began before the yes was saved. Use durability="sync".')
+    def watch(name: str) -> None:
+        if name in needs and needs[name] not in saved:
+            too_early.append(name)
 
-    trial = ApprovalTrial(answer, case, cut_at="file")
-    case.given("The power fails in `file`, after a yes. A run with no answer follows.")
-    with suppress(Blackout):
-        trial.run(entry(trial.question(), YES))
-    trial.expect_end(trial.run(), is_filed=True)
+    client = ApprovalClient(answer, case, cut_at=step, saver=SlowDisk())
+    client.staff.before_step = watch
+    if step == "file":
+        case.given("The process crashes in `file`, after a yes. A run with no answer follows.")
+        client.crash(entry(client.question(), YES))
+        client.expect_end(client.run(), is_filed=True)
+    else:
+        case.given(f"The process crashes in `{step}`. A second run follows, and then a yes.")
+        client.crash()
+        client.expect_end(client.run(entry(client.question(), YES)), is_filed=True)
+    if too_early:
+        case.fail(f'`{too_early[0]}` began before the last step was saved. Use durability="sync".')

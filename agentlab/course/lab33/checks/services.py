@@ -26,7 +26,7 @@ def rows_of(database: Any) -> list[Any]:
 
 
 def register_in_use(case: Case) -> tuple[Any, tuple[int, str, str]]:
-    """A register with one row, which an earlier life of the server filed."""
+    """A register with one row, which an earlier process of the server filed."""
     number = case.rng.randrange(10, 900)
     database, row = empty_register(), (number, f"acme-{number * 7}", "Cover is too low.")
     database.execute("INSERT INTO filings VALUES (?, ?, ?)", row)
@@ -35,12 +35,13 @@ def register_in_use(case: Case) -> tuple[Any, tuple[int, str, str]]:
 
 @register.criterion
 async def files_new_reports(answer: Any, case: Case) -> None:
-    """Offers a described tool that files each new key under a new number, word for word."""
+    """Offers a described tool that files each new report unchanged, under a new number."""
     database, first = register_in_use(case)
     server, rows = server_on(answer, case, database), [first]
     tools = {tool.name: bool(tool.description) for tool in await server.list_tools()}
     case.expect(tools, {"file_report": True}, "These are its tools, and whether each is described.")
     awkward = [("o'brien", '{"note": "It\'s 100% théirs"}'), ("ACME-%", "All is well.")]
+    awkward += [(first[1].upper(), " Two\nlines. "), (f"{first[1]} ", "")]
     for key, report in [("zenith-1", first[2]), *awkward]:
         case.given(f"file_report({key!r}, {report!r})")
         rows.append((rows[-1][0] + 1, key, report))
@@ -59,21 +60,26 @@ async def repeats_the_receipt(answer: Any, case: Case) -> None:
     _, text = await file_with(server_on(answer, case, database), key, report)
     case.expect(text, str(number), "The caller should get the first receipt again.")
     case.expect(rows_of(database), before, "The table should not change.")
+    server = server_on(answer, case, database)
+    for key, report in [("zenith-1", "All is well."), ("zenith-2", "")]:
+        case.given(f"file_report({key!r}, {report!r}), twice on the same server")
+        receipts = [(await file_with(server, key, report))[1] for _ in range(2)]
+        case.expect(receipts, [str(rows_of(database)[-1][0])] * 2, "Both should get its number.")
 
 
-@register.criterion
-async def refuses_another_report(answer: Any, case: Case) -> None:
+@register.criterion(other=["All is well.", "cover is too low.", "Cover is too low. ", ""])
+async def refuses_another_report(answer: Any, case: Case, other: str) -> None:
     """Refuses a different report under a known key, and keeps the first."""
     database, row = register_in_use(case)
-    case.given(f"{row[1]!r} is already filed. Another report arrives under that key.")
-    worked, text = await file_with(server_on(answer, case, database), row[1], "All is well.")
+    case.given(f"{row[2]!r} is filed under {row[1]!r}. Then {other!r} arrives under that key.")
+    worked, text = await file_with(server_on(answer, case, database), row[1], other)
     case.expect(rows_of(database), [row], "The table should not change.")
     case.require(not worked, f"It gave the receipt {text} for a report that it did not file.")
     case.require(row[1] in text, f"The error should name the key. It says: {text}")
 
 
 delegation = Exercise(
-    "delegate", cases=1, seconds=20, off_limits=("agentlab.apps.reference.delegation",)
+    "delegate", cases=2, seconds=20, off_limits=("agentlab.apps.reference.delegation",)
 )
 
 
@@ -81,23 +87,25 @@ delegation = Exercise(
 NOWHERE = "mock://agents/"
 
 
-class FarEnd:
+class FakeAgent:
     """An A2A agent behind an httpx transport. It opens no socket."""
 
     def __init__(self, answer: Any, case: Case) -> None:
         self.answer, self.case = answer, case
-        self.name, self.colleague = case.rng.sample(["critic", "executor"], 2)
+        self.name, self.colleague = case.pick(("critic", "executor"), ("executor", "critic"))
         self.url = f"{NOWHERE}{self.name}-{case.rng.randrange(100)}/"
         self.pairs = {name: signing_keys() for name in (self.name, self.colleague)}
         self.job = {"area": f"Area {case.rng.randrange(1000)}"}
         self.reply = {"reply": f"Finding {case.rng.randrange(1000)}"}
-        self.cards = [self.card()]  # served in turn, and then the last for ever
+        self.cards = [self.card()]  # served in turn, and the last one is repeated
         self.state, self.dies_at = "COMPLETED", ""
         self.received: list[tuple[str, Any]] = []
         self.role: object = None
+        self.methods: list[str] = []  # of the HTTP requests
+        self.artifacts = [{"artifactId": "a", "parts": [{"data": self.reply}]}]
 
     def card(self, *urls: str, name: str = "", kid: str = "", key: bytes = b"") -> Any:
-        """The agent's own card, but for what is given. `kid` names the signer."""
+        """The agent's own card, except for what is given. `kid` names the signer."""
         from a2a.utils.signing import create_agent_card_signer
 
         from agentlab.apps.reference.agent_services import signed_card
@@ -130,6 +138,7 @@ class FarEnd:
         import httpx
         from google.protobuf import json_format  # type: ignore[import-untyped]
 
+        self.methods.append(request.method)
         if request.method == self.dies_at:
             raise httpx.ReadError("The connection was reset.", request=request)
         if request.method == "GET":
@@ -145,7 +154,7 @@ class FarEnd:
             "id": "t",
             "contextId": "c",
             "status": {"state": f"TASK_STATE_{self.state}", "message": said},
-            "artifacts": [{"artifactId": "a", "parts": [{"data": self.reply}]}],
+            "artifacts": self.artifacts,
         }
         answer = {"jsonrpc": "2.0", "id": call["id"], "result": {"task": task}}
         return httpx.Response(200, json=answer)
@@ -154,51 +163,58 @@ class FarEnd:
 @delegation.criterion
 def reaches_the_agent(answer: Any, case: Case) -> None:
     """Sends the job once, to the address on the card that it checked, and returns the data."""
-    far = FarEnd(answer, case)
-    far.cards.append(far.card(f"{NOWHERE}elsewhere/", key=signing_keys()[0]))
+    agent = FakeAgent(answer, case)
+    agent.cards.append(agent.card(f"{NOWHERE}elsewhere/", key=signing_keys()[0]))
     case.given("a genuine card. Anyone who fetches it a second time gets a forgery.")
-    result = case.call(far.delegate)
-    case.expect(far.received, [(far.url, far.job)], "This is where it sent which data.")
-    case.expect(far.role, "ROLE_USER", "A real agent would refuse a message with this role.")
-    case.expect(result, far.reply, "It should return the data of the task's artifact.")
+    result = case.call(agent.delegate)
+    case.expect(agent.received, [(agent.url, agent.job)], "This is where it sent which data.")
+    case.expect(agent.methods.count("GET"), 1, "It should fetch the card once.")
+    case.expect(agent.role, "ROLE_USER", "A real agent would refuse a message with this role.")
+    case.expect(result, agent.reply, "It should return the data of the task's artifact.")
 
 
 @delegation.criterion
 def refuses_impostors(answer: Any, case: Case) -> None:
-    """Raises Impostor, and sends nothing, for a forged, borrowed or misplaced card."""
-    far = FarEnd(answer, case)
-    unsigned, changed = far.card(), far.card()
+    """Raises Impostor and sends nothing if the card is forged, or for another agent or address."""
+    agent = FakeAgent(answer, case)
+    unsigned, changed = agent.card(), agent.card()
     unsigned.ClearField("signatures")
     changed.version = "2"
-    other, old = far.colleague, f"{NOWHERE}old/"
+    other, old = agent.colleague, f"{NOWHERE}old/"
     cards = {
         "an unsigned card": unsigned,
         "a card that was changed after it was signed": changed,
-        "a card signed by a stranger, under the right key id": far.card(key=signing_keys()[0]),
-        f"the {other}'s own card": far.card(name=other, kid=other),
-        f"a card with the right name, signed by the {other}": far.card(kid=other),
-        "a genuine card from before a restart, with the old address": far.card(old),
-        "a genuine card with this address and a second one": far.card(far.url, old),
-        "a genuine card whose address only starts with this one": far.card(f"{far.url}old/"),
+        "a card signed by a stranger, under the right key id": agent.card(key=signing_keys()[0]),
+        f"the {other}'s own card": agent.card(name=other, kid=other),
+        f"a card with the right name, signed by the {other}": agent.card(kid=other),
+        "a genuine card from before a restart, with the old address": agent.card(old),
+        "a genuine card with this address and a second one": agent.card(agent.url, old),
+        "a genuine card with another address, and then this one": agent.card(old, agent.url),
+        "a genuine card whose address is only the start of this one": agent.card(NOWHERE),
+        "a genuine card whose address only starts with this one": agent.card(f"{agent.url}old/"),
     }
-    for story, card in cards.items():
-        far.cards = [card]
-        case.given(f"You want the {far.name}, and get {story}.")
-        case.expect_raises(Impostor, far.delegate)
-        case.expect(far.received, [], "The job was sent before the card was refused.")
+    for situation, card in cards.items():
+        agent.cards = [card]
+        case.given(f"You want the {agent.name}, and get {situation}.")
+        case.expect_raises(Impostor, agent.delegate)
+        case.expect(agent.received, [], "The job was sent before the card was refused.")
 
 
 @delegation.criterion
 def tells_failures_apart(answer: Any, case: Case) -> None:
     """Raises Unreachable for a lost connection, and JobFailed, with the reason, for a refusal."""
-    far = FarEnd(answer, case)
-    for far.dies_at, moment in [("GET", "its card is fetched"), ("POST", "it works on the job")]:
+    agent = FakeAgent(answer, case)
+    for agent.dies_at, moment in [("GET", "its card is fetched"), ("POST", "it works on the job")]:
         case.given(f"The agent dies while {moment}.")
-        case.expect_raises(Unreachable, far.delegate)
-    far.dies_at = ""
-    for far.state in ("FAILED", "REJECTED"):
-        case.given(f'The task has an artifact, but ends as {far.state}: "No credit is left."')
-        error = case.expect_raises(JobFailed, far.delegate)
+        agent.methods.clear()
+        case.expect_raises(Unreachable, agent.delegate)
+        case.expect(agent.methods.count(agent.dies_at), 1, "It should not retry the request.")
+    agent.dies_at = ""
+    for agent.state, count in [("FAILED", 1), ("REJECTED", 1), ("CANCELED", 1), ("FAILED", 0)]:
+        del agent.artifacts[count:]
+        has = "an artifact" if count else "no artifact"
+        case.given(f'The task has {has}, and ends as {agent.state}: "No credit is left."')
+        error = case.expect_raises(JobFailed, agent.delegate)
         case.require(
-            "No credit is left." in str(error), "JobFailed should carry the agent's words."
+            "No credit is left." in str(error), "JobFailed should include the agent's text."
         )

@@ -1,4 +1,4 @@
-"""Getting past a dead service, and seeing afterwards what happened."""
+"""Lab 33's checks of recovering from a dead service, and of tracing across processes."""
 
 from contextlib import AbstractContextManager
 from typing import Any
@@ -11,50 +11,54 @@ recovery = Exercise("with_recovery", off_limits=("agentlab.apps.reference.recove
 
 
 def shaky(case: Case, attempts: int, *lives: str | Exception) -> ShakyService:
-    case.given(f"attempts={attempts}, and launch by launch the service: {list(lives)}")
+    case.given(f"attempts={attempts}, and after each start, the service: {list(lives)}")
     return ShakyService(*lives, port=case.rng.randrange(2000, 9000))
 
 
-@recovery.criterion
-def restarts_and_finishes(answer: Any, case: Case) -> None:
+@recovery.criterion(
+    deaths=[[], ["dies working"], ["dies starting", "dies working", "dies starting"]]
+)
+def restarts_and_finishes(answer: Any, case: Case, deaths: list[str]) -> None:
     """Restarts a service once for each death, and returns the result from its new address."""
-    deaths = [[], ["dies working"], ["dies starting", "dies working", "dies starting"]][case.number]
     attempts = max(len(deaths) + 1, 3)
     service = shaky(case, attempts, *deaths, "works")
-    try:
+    with case.expect_no(Unreachable, "It gave up, although the last start works: {error}"):
         result = case.call(answer, service, service.call, attempts)
-    except Unreachable as error:
-        case.fail(f"It gave up, though the last launch works. The error was: {error}")
-    case.expect(result, f"done at port {service.port + len(deaths)}", "The result is off.")
-    case.expect(service.restarts, len(deaths), "The number of restarts is off.")
-    case.expect(len(service.called), deaths.count("dies working") + 1, "It made this many calls.")
+    case.expect(result, f"done at port {service.port + len(deaths)}", "The result differs.")
+    case.expect(service.restarts, len(deaths), "The number of restarts is wrong.")
+    case.expect(
+        len(service.called), deaths.count("dies working") + 1, "The number of calls is wrong."
+    )
     urls: list[str] = []
     case.given("attempts=3, and a call that works and returns None")
     case.call(answer, ShakyService("works"), urls.append, 3)
-    case.expect(len(urls), 1, "None is a result too. It made this many calls.")
+    case.expect(len(urls), 1, "None is a result too, so one call is enough.")
 
 
 @recovery.criterion
 def gives_up_in_time(answer: Any, case: Case) -> None:
-    """Lets Unreachable out after the last attempt, with no restart that nobody will use."""
-    attempts = [1, 2, case.rng.randint(4, 7)][case.number]
+    """Raises the last attempt's Unreachable, and does not restart after it."""
+    attempts = case.pick(1, 2, case.rng.randint(4, 7))
     service = shaky(case, attempts, "dies working")
     error = case.expect_raises(Unreachable, answer, service, service.call, attempts)
     case.require(
         "It died in the middle of the call." in str(error),
-        f"Let the last attempt's own error out, since it says what went wrong. This says: {error}",
+        f"Raise the last attempt's own error, since it says what went wrong. This says: {error}",
     )
-    case.expect(len(service.called), attempts, "It made this many calls.")
-    case.expect(service.restarts, attempts - 1, "The number of restarts is off.")
+    case.expect(len(service.called), attempts, "The number of calls is wrong.")
+    case.expect(service.restarts, attempts - 1, "The number of restarts is wrong.")
+    service = shaky(case, 3, "dies working", "dies starting", "dies starting", "works")
+    error = case.expect_raises(Unreachable, answer, service, service.call, 3)
+    case.require("It did not start." in str(error), f"Raise the last error, and not: {error}")
 
 
-@recovery.criterion
-def retries_nothing_else(answer: Any, case: Case) -> None:
-    """Lets an impostor, a failed job or a bug out at once."""
-    error = [Impostor("forged"), JobFailed("no credit"), KeyError("reply")][case.number]
-    service = shaky(case, 3, error, "works")
-    case.expect_raises(type(error), answer, service, service.call, 3)
-    case.expect(service.restarts, 0, "A restart does not cure this. It made this many.")
+@recovery.criterion(kind=[Impostor, JobFailed, KeyError, TimeoutError], deaths=[0, 0, 1, 0])
+def retries_nothing_else(answer: Any, case: Case, kind: type[Exception], deaths: int) -> None:
+    """Raises any other exception at once, such as Impostor, JobFailed or a bug."""
+    service = shaky(case, 4, *["dies working"] * deaths, kind("on purpose"), "works")
+    case.expect_raises(kind, answer, service, service.call, 4)
+    case.expect(service.restarts, deaths, "It should restart only after Unreachable.")
+    case.expect(len(service.called), deaths + 1, "It should try again only after Unreachable.")
 
 
 linking = Exercise(
@@ -62,7 +66,7 @@ linking = Exercise(
 )
 
 
-class SpanTrial:
+class SpanRecorder:
     """A real tracer, and a record of which spans had ended when `flush` was last called."""
 
     def __init__(self, answer: Any, case: Case) -> None:
@@ -86,9 +90,9 @@ class SpanTrial:
         return block
 
     def span(self, name: str = "") -> Any:
-        spans = [s for s in self.exporter.get_finished_spans() if s.name == (name or self.name)]
-        self.case.expect(len(spans), 1, f"This many spans called {name or self.name!r} ended.")
-        return spans[0]
+        found = [s for s in self.exporter.get_finished_spans() if s.name == (name or self.name)]
+        self.case.expect(len(found), 1, f"One span called {name or self.name!r} should end.")
+        return found[0]
 
     def _flush(self) -> None:
         self.flushed = [span.name for span in self.exporter.get_finished_spans()]
@@ -100,50 +104,54 @@ def ids_of(context: Any) -> str | None:
 
 @linking.criterion
 def finds_its_parent(answer: Any, case: Case) -> None:
-    """Hangs under the span in the header, or under the current span if there is no header."""
+    """Is a child of the span in the header, or of the current span if there is no header."""
     caller = f"{case.rng.getrandbits(128):032x}-{case.rng.getrandbits(64):016x}"
     for headers in ({"traceparent": f"00-{caller}-01"}, {}, {"accept": "*/*"}):
-        trial = SpanTrial(answer, case)
+        spans = SpanRecorder(answer, case)
         case.given(f"headers={headers}, inside another span")
         passed = dict(headers)
-        with trial.tracer.start_as_current_span("outer") as outer, trial.open(passed):
-            pass
+        with spans.tracer.start_as_current_span("outer") as outer:
+            with spans.open(passed):
+                pass
+            spans.tracer.start_span("later").end()
         case.expect(passed, headers, "It changed `headers`. Inject into a new dict.")
         parent = caller if "traceparent" in headers else ids_of(outer.get_span_context())
-        case.expect(ids_of(trial.span().parent), parent, "The parent's trace and span ids are off.")
+        case.expect(ids_of(spans.span().parent), parent, "The span has the wrong parent.")
+        message = "After the block, the outer span should be the current one again."
+        case.expect(ids_of(spans.span("later").parent), ids_of(outer.get_span_context()), message)
 
 
 @linking.criterion
 def passes_itself_on(answer: Any, case: Case) -> None:
     """Is the parent of what happens inside it, here or in another process."""
-    trial = SpanTrial(answer, case)
-    case.given("a request's headers, with a traceparent and an authorization")
-    headers = {"traceparent": f"00-{'a' * 32}-{'b' * 16}-01", "authorization": "secret"}
-    with trial.open(headers) as onward, trial.tracer.start_as_current_span("inner"):
+    spans = SpanRecorder(answer, case)
+    secrets = {"authorization": "secret", "x-team-key": "secret"}
+    headers = {"traceparent": f"00-{'a' * 32}-{'b' * 16}-01", **secrets}
+    case.given(f"headers={headers}; a second linked span is opened inside the block")
+    with spans.open(headers) as onward, spans.tracer.start_as_current_span("inner"):
         case.expect_type(onward, dict, "What it yields")
-    own = ids_of(trial.span().context)
+        with SpanRecorder(answer, case).open({}):
+            pass
+    own = ids_of(spans.span().context)
     case.expect(onward.get("traceparent", "")[3:-3], own, "The header should name the new span.")
-    case.require("authorization" not in onward, "Start from {}: these pass on the caller's secret.")
-    case.expect(ids_of(trial.span("inner").parent), own, "The new span is not the current one.")
+    case.expect([key for key in onward if key in secrets], [], "Copy nothing from `headers`.")
+    case.expect(ids_of(spans.span("inner").parent), own, "The new span is not the current one.")
 
 
-@linking.criterion
-def is_always_sent(answer: Any, case: Case) -> None:
+@linking.criterion(fails=[False, True])
+def is_always_sent(answer: Any, case: Case, fails: bool) -> None:
     """Is marked for Langfuse and flushed once it has ended, even if the block raises."""
-    for fails in (False, True):
-        trial = SpanTrial(answer, case)
-        case.given("a block that raises" if fails else "a block that ends well")
+    spans = SpanRecorder(answer, case)
+    case.given("a block that raises" if fails else "a block that ends normally")
 
-        def work(trial: SpanTrial = trial, fails: bool = fails) -> None:
-            with trial.open({}):
-                if fails:
-                    raise Blackout
+    def work() -> None:
+        with spans.open({}):
+            if fails:
+                raise Blackout
 
-        if fails:
-            case.expect_raises(Blackout, work)
-        else:
-            work()
-        operation = trial.span().attributes.get("gen_ai.operation.name")
-        case.expect(operation, trial.name.split()[0], "Its gen_ai.operation.name is off.")
-        case.expect(trial.flushed, [trial.name], "These spans had ended when `flush` was called.")
-        case.expect(not trial.span().status.is_ok, fails, "Is its status an error?")
+    was_raised = isinstance(case.attempt(Blackout, work), Blackout)
+    case.require(was_raised == fails, "It hid the block's exception. Let it reach the caller.")
+    operation = spans.span().attributes.get("gen_ai.operation.name")
+    case.expect(operation, spans.name.split()[0], "Its gen_ai.operation.name is wrong.")
+    case.expect(spans.flushed, [spans.name], "Call `flush` after the span has ended.")
+    case.expect(not spans.span().status.is_ok, fails, "Should the span's status be an error?")

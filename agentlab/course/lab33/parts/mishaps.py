@@ -40,7 +40,7 @@ def kills(service: ServiceProcess, when_asked_about: str) -> Fault:
 
 
 def losing_first_reply(recover: Callable[..., Any]) -> Callable[..., Any]:
-    """`recover`, but a service's first life ends after it has acted, and its reply is dropped."""
+    """Like `recover`, but a service is killed after its first call, and that reply is lost."""
 
     def unlucky(service: ServiceProcess, call: Callable[[str], Any], attempts: int) -> Any:
         def call_and_lose(url: str) -> Any:

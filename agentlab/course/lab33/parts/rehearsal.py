@@ -12,16 +12,16 @@ STEPS = ["read_contract", "review, first half", "review, second half", "write_up
 
 
 class Blackout(Exception):
-    """The coordinator dies here."""
+    """Simulates a crash of the coordinator."""
 
 
-class Papers(TypedDict, total=False):
+class ReviewKeys(TypedDict, total=False):
     contract: Any
     report: Any
 
 
 class Understudy:
-    """Stands in for the staff. `done` lists each step that finished, and `filed` each filing.
+    """A test double for the staff. `done` lists each step that finished, and `filed` each filing.
 
     The step named `cut_at` raises Blackout, once.
     """
@@ -30,7 +30,7 @@ class Understudy:
         self.number, self.cut_at = number, cut_at
         self.done: list[str] = []
         self.filed: list[Any] = []
-        self.before_filing: Callable[[], object] = lambda: None
+        self.before_step: Callable[[str], object] = lambda name: None
 
     def read_contract(self) -> dict[str, str]:
         self._step("read_contract")
@@ -40,15 +40,17 @@ class Understudy:
         """A compiled graph of two nodes that reads "contract" and writes "report"."""
         from langgraph.graph import START, StateGraph
 
-        def first(state: Papers) -> Papers:
+        def first(state: ReviewKeys) -> ReviewKeys:
             self._step(STEPS[1])
             return {}
 
-        def second(state: Papers) -> Papers:
+        def second(state: ReviewKeys) -> ReviewKeys:
             self._step(STEPS[2])
             return {"report": f"a report on {state['contract']}"}
 
-        return StateGraph(Papers).add_sequence([first, second]).add_edge(START, "first").compile()
+        return (
+            StateGraph(ReviewKeys).add_sequence([first, second]).add_edge(START, "first").compile()
+        )
 
     def write_up(self, contract: Any, report: Any) -> dict[str, Any]:
         self._step("write_up")
@@ -59,12 +61,12 @@ class Understudy:
         return {**draft, "checks": [contract]}
 
     def file(self, draft: Any) -> int:
-        self.before_filing()
         self._step("file")
         self.filed.append(draft)
         return self.number
 
     def _step(self, name: str) -> None:
+        self.before_step(name)
         if name == self.cut_at:
             self.cut_at = ""
             raise Blackout(name)
@@ -90,7 +92,7 @@ async def file_with(server: Any, key: str, report: str) -> tuple[bool, str]:
 
 
 class ShakyService:
-    """Stands in for a ServiceProcess. `lives` says how each of its launches goes, in turn.
+    """A test double for a ServiceProcess. `lives` says what happens after each start, in turn.
 
     A life is "works", "dies starting", "dies working", or an exception for the call to raise.
     """
