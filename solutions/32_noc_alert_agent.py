@@ -1,18 +1,19 @@
 # %% [markdown]
-# A network operations centre, or NOC, is the desk that watches a company's systems. This one gets
+# A network operations centre, or NOC, is the team that monitors a company's systems. This one gets
 # 200 alerts a day, and 70% of them are false. You will build the agent that reads them first. For
-# each alert it **pages** the engineer on call, opens a **ticket** for the morning, or **archives**
-# it. For each ticket it looks for the root cause and writes a guide to the response.
+# each alert it **pages** the on-call engineer (sends an urgent message that wakes them), opens a
+# **ticket** for the morning, or **archives** it. For each ticket it looks for the root cause and
+# writes a guide to the response.
 #
 # By the end you can:
 #
-# - put rules, grouping and a model in the order that spends least;
-# - make every failure of the agent end with a person, not with silence;
+# - put rules, grouping and a model in the order that costs least;
+# - make sure that a person is told whenever the agent fails;
 # - gather evidence quickly, and refuse a cause that the evidence does not show;
 # - judge a filter by what it misses, as well as by its accuracy.
 #
-# The Japanese internet company DeNA is reported to have built an agent of this shape. It started at
-# 45 seconds an alert against a target of 10, and reached 92% filter accuracy, a response in 3
+# The Japanese internet company DeNA is reported to have built a similar agent. It took 45 seconds
+# per alert at first, against a target of 10. It later reached 92% filter accuracy, a response in 3
 # minutes instead of 15, and a bill of 350 dollars a month instead of 1,200. We have not verified
 # those figures. Ours come from a generated day, a mock model and a virtual clock, so **every figure
 # below is simulated**.
@@ -47,8 +48,9 @@ lab = open_lab("32")
 # ## Monday's alerts
 #
 # An `Alert` has `labels`, which say what it is about, and the time that it `starts`, in seconds.
-# Its `name`, `service`, `severity` and `summary` are there for short, and `is_critical` knows the
-# many words for the top severity. Read ten alerts. Which would you get out of bed for?
+# Its `name`, `service`, `severity` and `summary` are shortcuts to common fields, and `is_critical`
+# recognises the many names for the highest severity. Read these ten alerts. Which of them would be
+# worth waking someone for?
 
 # %%
 day = generate_day()
@@ -65,9 +67,9 @@ def listing(alerts):
 listing(day.alerts[:10])
 
 # %% [markdown]
-# The generator also knows what each alert deserved. That goes in `day.truth`, which only the
-# scoring reads. The agent and the models never see it. An alert that deserved a page is *urgent*,
-# whatever its severity says. One that deserved a page or a ticket is *real*.
+# The generator also knows the correct decision for each alert. These decisions are in `day.truth`,
+# which is used only for scoring. The agent and the models never see it. We call an alert *urgent*
+# if it needs a page, whatever its severity says. We call it *real* if it needs a page or a ticket.
 
 # %%
 Counter(day.truth.values())
@@ -81,24 +83,24 @@ Counter(day.truth.values())
 table([play_day(day).row], "The first version (simulated)")
 
 # %% [markdown]
-# *Accuracy* is the share of alerts on the right side of one line: real alerts kept, false ones
-# archived. *Missed* counts the real alerts that were archived, and the two columns in seconds
-# are an alert's latency. This version misses nothing, and buries the team under 200 tickets. It
-# also fails to page for two urgent alerts, whose severity is too low.
+# *Accuracy* is the share of alerts that were sorted correctly: real alerts kept, and false ones
+# archived. *Missed* counts the real alerts that were archived (the *false negatives*). The two
+# columns in seconds are the latency of an alert. This version misses nothing, but it gives the team
+# 200 tickets to read. It also fails to page for two urgent alerts, whose severity is too low.
 #
-# **Predict** the accuracy of an agent that archives everything, unread.
+# **Predict** the accuracy of an agent that archives every alert without reading it.
 
 # %%
 table([play_day(day, prefilter=lambda alert: "asleep").row], "Archive everything (simulated)")
 
 # %% [markdown]
-# More than twice as accurate, instant and free. It also slept through all 60 real alerts. From here
-# on, never read the first column without the second.
+# This agent is more than twice as accurate, takes no time and costs nothing. But it misses all 60
+# real alerts. So always read *accuracy* together with *missed*.
 #
-# That cell shows how you will work, too: give `play_day` a function, and it replaces that one
+# That cell also shows how you will work. When you give `play_day` a function, it replaces that one
 # step of the first version. There are six steps to write. The cheap ones go first, so that the
-# costly ones see fewer alerts. In lab 01's terms this is a workflow: a model chooses, but only
-# among your routes.
+# expensive ones see fewer alerts. In the terms of lab 01, this is a workflow: a model chooses, but
+# only among the routes that you defined.
 #
 # ```mermaid
 # flowchart LR
@@ -109,10 +111,11 @@ table([play_day(day, prefilter=lambda alert: "asleep").row], "Archive everything
 #     T --> F[4 Fetch] --> M[Analyst] --> E[5 Check]
 # ```
 #
-# ## 1 · What needs no model
+# ## 1 · Alerts that need no model
 #
-# Some noise announces itself. A *heartbeat* fires all day on purpose, to show that alerting works.
-# Staging is not production. A machine under maintenance is meant to be off.
+# Some noise is easy to recognise. A *heartbeat* alert fires all day on purpose, to show that
+# alerting works. Alerts from a staging environment do not affect production. A machine under
+# maintenance is expected to be off.
 
 # %%
 print(Counter(alert.labels["env"] for alert in day.alerts))
@@ -120,12 +123,12 @@ print("heartbeats:", sum(alert.name == "Watchdog" for alert in day.alerts))
 print("in maintenance:", sum("maintenance" in alert.labels for alert in day.alerts))
 
 # %% [markdown]
-# A rule is exact and free, but nobody reviews what it throws away. Here is a hasty one, and three
+# A rule is exact and free, but nobody reviews what it discards. Here is a careless rule, and three
 # alerts from production. **Predict** which of them it archives.
 
 
 # %%
-def hasty_rule(alert):
+def careless_rule(alert):
     return "test" in alert.labels.get("env", "") or bool(alert.labels.get("maintenance"))
 
 
@@ -134,11 +137,12 @@ for labels in [
     {"env": "prod", "maintenance": "false"},
     {"env": "prod", "maintenance": "true", "severity": "critical"},
 ]:
-    print(hasty_rule(Alert(labels)), "←", labels)
+    print(careless_rule(Alert(labels)), "←", labels)
 
 # %% [markdown]
-# All three. "latest" contains "test", and the text "false" is true to Python. The third is a
-# maintenance label that somebody forgot to take off, on a machine that is now on fire.
+# It archives all three. "latest" contains "test", and the string "false" is truthy in Python. In
+# the third alert, somebody forgot to remove the maintenance label, and the machine now has a
+# critical problem.
 #
 # ### Exercise 1: archive known noise by rule
 #
@@ -152,8 +156,9 @@ lab.check("prefilter", prefilter)
 
 # %% [markdown] tags=["explain:prefilter"]
 # The test for a critical alert comes first, so it also guards any rule that is added later. Each
-# rule needs positive proof of noise: `env != "prod"` would archive an alert that merely lacks the
-# label. And it returns a reason, not `True`, so that the archive can say which rule to blame.
+# rule needs definite evidence of noise: `env != "prod"` would archive an alert that simply has no
+# such label. The function returns a reason instead of `True`, so that the archive can show which
+# rule matched.
 
 # %%
 lab.demo("prefilter", lambda: table([play_day(day, prefilter=prefilter).row], "Simulated"))
@@ -161,8 +166,8 @@ lab.demo("prefilter", lambda: table([play_day(day, prefilter=prefilter).row], "S
 # %% [markdown]
 # ## 2 · Four alerts, one problem
 #
-# When a service breaks, every monitor on it has something to say. Here are the minutes around the
-# day's first outage.
+# When a service breaks, every monitor on it sends an alert. Here are the minutes around the day's
+# first outage.
 
 # %%
 outage = next(a for a in day.alerts if a.is_critical and day.truth[a.id] == "paged")
@@ -171,16 +176,17 @@ storm = [a for a in storm if -70 <= a.starts - outage.starts <= 140]
 listing(storm)
 
 # %% [markdown]
-# That *storm* of alerts is one *incident*, and it should be one ticket. The agent meets alerts one
-# at a time and cannot wait to see what follows, so grouping is a question asked of each new alert:
-# do you belong to an incident that is already open? This is what it knows about one:
+# That *storm* of alerts is one *incident*, and it should be one ticket. The agent receives alerts
+# one at a time, and cannot wait to see what follows. So for each new alert, it asks whether the
+# alert belongs to an incident that is already open. This is what it knows about an incident:
 
 # %%
 Incident(ticket="T-0001", service="search", started=4_000)
 
 # %% [markdown]
-# Grouping can go wrong in two ways. Split one incident, and someone closes a spare ticket. Merge
-# two, and the second hides behind a ticket that is already being ignored. So when in doubt, split.
+# Grouping can go wrong in two ways. If you split one incident in two, someone has to close a
+# duplicate ticket. If you merge two incidents, nobody notices the second problem, because it is
+# hidden in the ticket of the first. So when you are unsure, split.
 #
 # ### Exercise 2: group alerts into incidents
 #
@@ -194,9 +200,9 @@ lab.check("find_incident", find_incident)
 
 # %% [markdown] tags=["explain:find_incident"]
 # The window is measured from the incident's start, not from its latest alert. Otherwise a noisy
-# service would keep one incident open all day, and swallow each new problem. `abs` is there because
-# alerts arrive out of order. Two alerts with no service both have `""`, which is equal and means
-# nothing.
+# service would keep one incident open all day, and every new problem would be merged into it. `abs`
+# is needed because alerts can arrive out of order. Two alerts with no service both have the service
+# `""`, but that does not mean that they are related.
 
 # %% [markdown]
 # The agent uses a window of ten minutes. **Predict** what a window of a whole day would do to the
@@ -219,13 +225,14 @@ def with_window(minutes):
 lab.demo("find_incident", lambda: table(map(with_window, [1, 10, 24 * 60]), "The 60 real alerts"))
 
 # %% [markdown]
-# The widest window has the tidiest numbers, because most outages no longer page anyone.
+# The widest window gives the fewest tickets and pages, but only because most outages no longer page
+# anyone.
 #
-# ## 3 · What needs judgement
+# ## 3 · Alerts that need a model
 #
-# No rule can tell "p99 latency is rising" from "p99 latency is back to normal" in every wording.
-# That is a job for a model. `describe` turns an alert into its prompt, and `read_json` finds the
-# object in its reply, or raises `ValueError`.
+# No rule can distinguish "p99 latency is rising" from "p99 latency is back to normal" in every
+# wording. That is a job for a model. `describe` turns an alert into its prompt, and `read_json`
+# finds the object in its reply, or raises `ValueError`.
 
 # %%
 print(CLASSIFIER_PROMPT, end="\n\n")
@@ -234,9 +241,9 @@ for alert in [outage, next(a for a in day.alerts if a.name == "CpuSpike")]:
     print(alert.summary, "→", read_json(model.ask(describe(alert), system=CLASSIFIER_PROMPT)))
 
 # %% [markdown]
-# The mock goes by severity and a short list of words. Here is a classifier around it, whose author
-# took care that it should never crash. Then the provider has a bad day, and fails one call in two.
-# **Predict** what the team notices.
+# The mock decides from the severity and a short list of words. The classifier below uses it, and is
+# written so that it never crashes. We run it on a bad day, when half of the calls to the provider
+# fail. **Predict** what the team notices.
 
 
 # %%
@@ -252,12 +259,12 @@ bad_day = [faults.server_error(rate=0.5)]
 table([play_day(day, classify=quiet_classify, faults=bad_day).row], "Simulated")
 
 # %% [markdown]
-# They notice a peaceful shift. Look at *missed* and *urgent not paged*. The two mistakes do not
-# cost the same: a needless page costs someone's sleep, and a missed one costs an outage. So
-# archiving must be the hardest result to get, and a failure must escalate to a person. Between
-# paging and archiving lies *analyse*, which opens a ticket and wakes nobody.
+# They notice only that the shift is quiet. Look at *missed* and *urgent not paged*. The two kinds
+# of mistake do not cost the same: an unnecessary page costs someone's sleep, but a missed page
+# costs an outage. So the agent should archive only when it is sure, and any failure must escalate
+# to a person. The third action, *analyse*, opens a ticket but wakes nobody.
 #
-# ### Exercise 3: classify, and fail towards a person
+# ### Exercise 3: classify, and escalate on failure
 #
 # *20 minutes · medium*
 
@@ -268,13 +275,14 @@ from agentlab.apps.triage.steps import classify
 lab.check("classify", classify)
 
 # %% [markdown] tags=["explain:classify"]
-# There is one way to reach archive: the call worked, the reply is usable, the model is sure, and
-# the alert is not critical. That last guard is code, so no wording in an alert can talk its way
-# past it. A confidence of 90 is refused, not read as "very sure". A model's confidence is only its
-# own say-so: before you rely on 0.8, measure how often it is right at 0.8.
+# An alert is archived only if the call worked, the reply is usable, the model is confident, and the
+# alert is not critical. That last guardrail is code, so no wording in an alert can bypass it. A
+# confidence of 90 is rejected as unusable, not read as "very sure". Remember that the confidence is
+# only what the model claims. Before you rely on 0.8, measure how often the model is right when it
+# says 0.8 (its *calibration*).
 
 # %% [markdown]
-# Give yours the same bad day, and then a good one.
+# Run your classifier on the same bad day, and then on a good one.
 
 
 # %%
@@ -288,15 +296,15 @@ def both_days():
 lab.demo("classify", both_days)
 
 # %% [markdown]
-# Now a failing provider shows up as a flood of pages, and no urgent alert goes unpaged. Accuracy
-# is only 70% even on the good day, because this run has no rules in front of the model. We will
-# come back to the four misses.
+# Now a failing provider causes many pages, so the team notices it, and every urgent alert is paged.
+# Accuracy is only 70% even on the good day, because this run has no rules in front of the model. We
+# will come back to the four misses.
 #
-# ## 4 · Three places to look
+# ## 4 · Three sources of evidence
 #
-# An alert says what hurts. To learn why, the agent asks three *feeds*. Each returns lines of
-# evidence, under ids that a person can look up. As in lab 08, `clock.run` stands in for
-# `asyncio.run`, in virtual time.
+# An alert describes a symptom. To find the cause, the agent asks three *feeds*: the logs, the
+# metrics and the history of past incidents. Each returns lines of evidence, with ids that a person
+# can look up. As in lab 08, `clock.run` replaces `asyncio.run`, and runs in virtual time.
 
 # %%
 feeds, clock, evidence = slow_feeds(day), VirtualClock(), {}
@@ -307,17 +315,18 @@ for feed in feeds:
 table({"id": line_id, "line": line} for line_id, line in evidence.items())
 
 # %% [markdown]
-# No feed needs another's answer, so this is a fan-out, as in lab 08. And some answers keep: the
-# logs are stale in a minute, but a service's history is good all day. `feed.key(alert)` captures
-# that. It is equal for two alerts exactly when one answer will do for both.
+# No feed needs another's answer, so this is a fan-out, as in lab 08. Some answers can also be
+# cached. The logs are out of date after a minute, but a service's history is valid all day.
+# `feed.key(alert)` is a cache key that takes this into account. Two alerts have the same key
+# exactly when they can share an answer.
 
 # %%
 later = [alert for alert in day.alerts if alert.service == outage.service][-1]
 {feed.name: feed.key(outage) == feed.key(later) for feed in feeds}
 
 # %% [markdown]
-# One more thing. During an outage, the log store may be part of the outage. Two feeds out of three
-# are still worth having, as long as the ticket says which one is missing.
+# During an outage, the log store may be down too. Two feeds out of three are still worth having, as
+# long as the ticket says which one is missing.
 #
 # ### Exercise 4: fetch in parallel, and cache
 #
@@ -330,13 +339,14 @@ from agentlab.apps.triage.steps import fetch_evidence
 lab.check("fetch_evidence", fetch_evidence)
 
 # %% [markdown] tags=["explain:fetch_evidence"]
-# Each feed has its own `wait_for`, so a slow one costs only its own lines. A fetch that raises
+# Each feed has its own `wait_for`, so a slow feed loses only its own lines. A fetch that raises
 # never reaches the assignment, so a failure is not cached, and "missing" is simply "not in the
 # cache afterwards". `return_exceptions=True` keeps one failure from ending the `gather`. An empty
-# answer is different from none: it says that the feed looked and found nothing.
+# answer is different from no answer: it means that the feed searched and found nothing.
 
 # %% [markdown]
-# In turn, the feeds took 44 s. **Predict** the time for the outage, and then for the later alert.
+# One after another, the feeds took 44 s. **Predict** the time for the outage, and then for the
+# later alert.
 
 
 # %%
@@ -365,7 +375,8 @@ def diagnose(analyst):
 vars(diagnose(lab.model("mock-alert-analyst")))
 
 # %% [markdown]
-# Asked for a cause, a model tends to supply one. This analyst has been made to invent it.
+# When you ask a model for a cause, it usually gives one, even without evidence. This is called a
+# *hallucination*. The next analyst has a fault that makes it invent a cause.
 
 # %%
 invented = diagnose(lab.mock().model("mock-alert-analyst", invents_evidence()))
@@ -377,10 +388,10 @@ print("the line says:", evidence[citation.id])
 
 # %% [markdown]
 # The id is real, so a check of ids would pass it, and a tired engineer would roll back a release
-# that never happened. "Cause not known" is a better ticket than that, so the diagnosis must pass
-# a gate.
+# that never happened. A ticket that says "cause not known" is better than that, so your code must
+# check that the diagnosis is *grounded* in the evidence.
 #
-# ### Exercise 5: hold the cause to the evidence
+# ### Exercise 5: check the cause against the evidence
 #
 # *12 minutes · medium*
 
@@ -391,10 +402,11 @@ from agentlab.apps.triage.steps import check_cause
 lab.check("check_cause", check_cause)
 
 # %% [markdown] tags=["explain:check_cause"]
-# One bad citation sinks the cause, since you cannot tell how much rested on it. The sound ones
-# stay, because those lines are still worth reading. Two empty things need care: a blank quote is
-# in every line, and "all citations are sound" is true when there are none. This proves that the
-# quotes exist. It does not prove that the cause follows from them, or that the guide is wise.
+# One invalid citation removes the cause, since you cannot tell how much the cause depended on it.
+# The valid citations stay, because those lines are still worth reading. Two empty cases need care.
+# An empty quote is a substring of every line, and "all citations are valid" is true when there are
+# none. This function proves only that the quotes exist. It does not prove that the cause follows
+# from them, or that the guide is good advice.
 
 # %%
 lab.demo("check_cause", lambda: vars(check_cause(invented, evidence)))
@@ -404,10 +416,10 @@ lab.demo("check_cause", lambda: vars(check_cause(invented, evidence)))
 #
 # A sender repeats an alert until it is resolved, and an agent that was killed reads its input
 # again. So filing must be idempotent, as in lab 06. Here the idempotency key is `alert.episode`,
-# made from the labels and the start time: the same for a repeat, and new when the same thing breaks
-# next week.
+# made from the labels and the start time. It is the same for a repeated alert, and different when
+# the same thing breaks again next week.
 #
-# But now there are two side effects. Below, the power goes just after the ticket is created, and
+# But now there are two side effects. Below, the power fails just after the ticket is created, and
 # the agent runs again. **Predict** the number of tickets, and of pages.
 
 
@@ -432,9 +444,9 @@ def with_a_power_cut(file):
 with_a_power_cut(file_if_new)
 
 # %% [markdown]
-# No duplicate, and nobody woken. That a ticket exists does not show that the work was finished.
-# The same early return loses the page when a warning opens the ticket and a critical alert joins
-# it, which is just how the storm in section 2 went.
+# There is no duplicate ticket, but nobody was paged. A ticket's existence does not prove that the
+# work was finished. The same early return also skips the page when a warning opens the ticket and a
+# critical alert joins it later, which is what happened in the storm of section 2.
 #
 # ### Exercise 6: one ticket, one page
 #
@@ -447,16 +459,17 @@ from agentlab.apps.triage.steps import file_ticket
 lab.check("file_ticket", file_ticket)
 
 # %% [markdown] tags=["explain:file_ticket"]
-# It describes an end state, and does whatever is still lacking: a ticket, then a page. Each side
-# effect has its own test, and both tests read the desk, not a variable that dies with the process.
-# This relies on one agent at a time, and on a desk that records a page as it sends it. With a
-# separate paging service, give that service the key as well, so that it can drop a duplicate.
+# The function does whatever is still missing: first the ticket, and then the page. Each side effect
+# has its own test. Both tests use what the desk has stored, not a variable that is lost when the
+# process dies. This works only if one agent runs at a time, and if the desk records a page as it
+# sends it. With a separate paging service, give that service the idempotency key too, so that it
+# can drop a duplicate.
 
 # %%
 lab.demo("file_ticket", lambda: with_a_power_cut(file_ticket))
 
 # %% [markdown]
-# ## Your agent takes the shift
+# ## Run your whole agent
 #
 # All six steps are now yours. First watch it handle the storm. It does not keep its results until
 # the end: each one *streams* out, as an event, as soon as it is known.
@@ -486,7 +499,8 @@ lab.demo(EVERYTHING, watch_the_storm)
 # %% [markdown]
 # The page goes out in the first second. The cause follows half a minute later, while the engineer
 # is still finding a laptop. But this agent takes one alert at a time, so a second outage in that
-# half minute would wait for its page. At a busier desk, investigate in a separate task.
+# half minute would wait for its page. If you get more alerts than this, investigate in a separate
+# task.
 #
 # Now the whole day, adding one optimisation at a time. The last row runs the classifier on a model
 # at a tenth of the price. **Predict** which row saves the most time, and which first misses a real
@@ -507,14 +521,14 @@ lab.demo(EVERYTHING, the_whole_day)
 # %% [markdown]
 # Read it column by column.
 #
-# - **Latency.** The mean falls from 45 s to under 3 s, mostly through work not done: the plain
+# - **Latency.** The mean falls from 45 s to under 3 s, mostly because work is skipped: the plain
 #   rules save the most. Parallel fetching and the cache cut what is left to a third. The mean meets
-#   a target of 10 s, but the tail does not, since the slowest alert still takes 31 s.
-# - **Cost.** Those two save nothing, since the feeds are free and the tokens are the same.
-#   The small classifier saves a lot, and looks harmless only because it is the same mock. A real
-#   one would need its misses counted again.
+#   a target of 10 s, but the *tail latency* does not: the slowest alert still takes 31 s.
+# - **Cost.** Parallel fetching and the cache save no money, since the feeds are free and the tokens
+#   are the same. The small classifier saves a lot, but it seems as accurate only because it is the
+#   same mock. With a real small model, you would have to count the misses again.
 # - **Misses.** The classifier brings accuracy to 93%, and pages for two outages whose severity was
-#   too low. It is also the first row to lose anything. Here is what it lost.
+#   too low. It is also the first row that misses real alerts. Here are the ones that it missed.
 
 
 # %%
@@ -526,18 +540,19 @@ def what_was_missed():
 lab.demo(EVERYTHING, what_was_missed)
 
 # %% [markdown]
-# These are memory leaks, and they read exactly like the day's harmless spikes. No prompt could
-# tell them apart: the difference is in the logs, which the classifier never sees. That is the price
-# of deciding before you fetch.
+# These are memory leaks, and their text is exactly like that of the day's harmless spikes. No
+# prompt could distinguish them, because the difference is in the logs, which the classifier never
+# sees. That is the cost of classifying before you fetch the evidence.
 #
-# Nor is 93% a fact about the world. The generator decides how many alerts mislead. On 1,000 real
-# log lines from the BlueGene/L supercomputer, this agent with this mock does no better than the
-# rule "FATAL is an alert": `docs/triage.md` has the figures. Before you let any filter archive, run
-# it beside the people on call for some weeks, and count what it would have missed.
+# The 93% also says nothing about alerts in production, because our generator decides how many
+# alerts are misleading. On 1,000 real log lines from the BlueGene/L supercomputer, this agent with
+# this mock does no better than the rule "FATAL is an alert": `docs/triage.md` has the figures.
+# Before you let any filter archive, run it next to the on-call engineers for some weeks without
+# acting on it (*shadow mode*), and count what it would have missed.
 #
-# The same agent is a command, which keeps its state in a folder and reads Prometheus Alertmanager's
-# payloads, JSON Lines and CSV. Try it in a terminal. Then run the second line again: it
-# remembers every alert, so it calls no model and pages nobody.
+# The same agent is also available as a command, which keeps its state in a folder and reads
+# Prometheus Alertmanager's payloads, JSON Lines and CSV. Try it in a terminal. Then run the second
+# line again: it remembers every alert, so it calls no model and pages nobody.
 #
 # ```sh
 # agentlab triage --examples monday
@@ -558,30 +573,33 @@ lab.quiz()
 # %% [markdown]
 # ## Common mistakes
 #
-# - **Reporting accuracy alone.** The rarer real alerts are, the better doing nothing scores.
-# - **A quiet default.** `except: archive` turns the agent's outage into yours.
-# - **Investigating before paging.** The engineer could have been getting up meanwhile.
-# - **Caching a failure.** One timeout then reads as "no history" for the rest of the day.
+# - **Reporting accuracy alone.** When real alerts are rare, archiving everything gets a high
+#   accuracy.
+# - **Archiving after an error.** With `except: archive`, nobody sees any alert while the model is
+#   down.
+# - **Investigating before paging.** Page first, so that the engineer can get ready while the agent
+#   investigates.
+# - **Caching a failure.** One timeout then looks like "no history" for the rest of the day.
 # - **Deleting the noise.** Keep it, with the reason. It is the only place to find your misses.
 #
 # ## Further reading
 #
 # - [Monitoring Distributed Systems](https://sre.google/sre-book/monitoring-distributed-systems/),
-#   in Google's SRE book: what deserves to wake a person.
+#   in Google's SRE book: which alerts are worth waking a person for.
 # - [Alertmanager](https://prometheus.io/docs/alerting/latest/alertmanager/): grouping, inhibition
 #   and silences, all without a model. Use them first.
 
 # %% [markdown] tags=["teaching"]
-# **Demonstrate.** Run the first version and "archive everything" side by side, and have the room
+# **Demonstrate.** Run the first version and "archive everything" side by side, and have the class
 # vote on accuracy alone. End on the missed memory leaks, next to a harmless spike with the same
 # words.
 #
 # **Ask.** How many needless pages is one missed outage worth? Who reads the archive? What would it
-# cost to fetch the logs before classifying, and which misses would that cure? What happens to
+# cost to fetch the logs before classifying, and which misses would that prevent? What happens to
 # grouping when a database fails and six services alert?
 #
 # **Usual wrong answers.** `env != "prod"` archives alerts with no label. `if not alert.starts`
-# refuses time 0. `reply["confidence"]` raises on an absent key. One `wait_for` round the whole
+# refuses time 0. `reply["confidence"]` raises on an absent key. One `wait_for` around the whole
 # `gather`. `if cache.get(key)` fetches empty answers again. `all([])` keeps an uncited cause. The
 # result of `desk.page` is thrown away.
 #

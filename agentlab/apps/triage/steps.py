@@ -23,8 +23,9 @@ def prefilter(alert: Alert) -> str | None:
     "not production": the label `env` is dev, test or staging
     "maintenance": the label `maintenance` is true
 
-    The first reason that fits counts. Compare whole values, in any letter case. `alert.labels` is
-    a dict of text, and any label may be absent. If `alert.is_critical`, no rule may archive it.
+    If several reasons fit, return the first. Compare whole values, and ignore letter case.
+    `alert.labels` is a dict of strings, and any label may be missing. If `alert.is_critical`, no
+    rule may archive it.
     """
     if alert.is_critical:
         return None
@@ -41,9 +42,9 @@ def find_incident(alert: Alert, incidents: list[Incident], window: float) -> Inc
     """Return the incident that `alert` is part of, or None if it is a new problem.
 
     An incident fits if it is not `resolved`, has the alert's `service`, and `started` at most
-    `window` seconds before or after `alert.starts`. Of several, return the nearest in time.
+    `window` seconds before or after `alert.starts`. If several fit, return the nearest in time.
 
-    Never group on a guess: an empty service, or a time of None on either side, fits nothing.
+    Do not guess: nothing fits if the service is empty, or if either of the two times is None.
     """
     if not alert.service or alert.starts is None:
         return None
@@ -61,9 +62,10 @@ def find_incident(alert: Alert, incidents: list[Incident], window: float) -> Inc
 async def classify(model: Model, alert: Alert) -> Ruling:
     """Ask `model` about `alert`, once and without blocking. Return `Ruling(action, reason)`.
 
-    Send `describe(alert)` with CLASSIFIER_PROMPT as the system prompt, and read the reply with
-    `read_json`. A usable reply has an `action` that is exactly page, analyse or archive, and a
-    `confidence` that is a number from 0 to 1. Follow it and pass on its `reason`, if any, except:
+    The prompt is `describe(alert)`, the system prompt is CLASSIFIER_PROMPT, and `read_json` parses
+    the reply. A usable reply has an `action` that is exactly page, analyse or archive, and a
+    `confidence` that is a number from 0 to 1. The ruling has the reply's action, and its `reason`
+    if it has one, with two exceptions:
 
     - archive becomes analyse if the confidence is under 0.8, or if `alert.is_critical`;
     - after a ModelError, or a reply that is not usable, page, with a reason of your own.
@@ -85,13 +87,14 @@ async def classify(model: Model, alert: Alert) -> Ruling:
 async def fetch_evidence(
     feeds: list[Feed], alert: Alert, cache: dict[Hashable, Evidence], timeout: float
 ) -> tuple[Evidence, list[str]]:
-    """Ask all the feeds at once. Return their lines in one dict, and the names of those missing.
+    """Fetch the feeds concurrently. Return their lines in one dict, and the missing feeds' names.
 
     `await feed.fetch(alert)` gives a dict from a line's id to its text. Keep each answer, even an
     empty one, in `cache` under `feed.key(alert)`, and never fetch what is already there.
 
-    A feed that raises, or takes over `timeout` seconds, is missing: do not wait for it, cache
-    nothing for it, and list its `feed.name`, in the order of `feeds`. The others still count.
+    A feed is missing if it raises, or takes more than `timeout` seconds. Do not wait longer for it,
+    and cache nothing for it. List each missing `feed.name` in the order of `feeds`. The lines of
+    the other feeds are still returned.
     """
 
     async def fill(feed: Feed) -> None:
@@ -108,31 +111,31 @@ async def fetch_evidence(
 def check_cause(diagnosis: Diagnosis, evidence: Evidence) -> Diagnosis:
     """Return a Diagnosis that claims no more than `evidence` shows.
 
-    A citation is sound if its `id` is a key of `evidence`, and its `quote` is not blank and occurs,
-    exactly, in that very line. Keep the sound citations, in order, and always keep the guide.
+    A citation is valid if its `id` is a key of `evidence`, and its `quote` is not blank and occurs
+    exactly in the line with that id. Keep the valid citations, in order, and always keep the guide.
 
-    Keep the cause only if there is at least one citation and every one is sound. Otherwise the
+    Keep the cause only if there is at least one citation and every one is valid. Otherwise the
     cause is None.
     """
-    sound = [
+    valid = [
         citation
         for citation in diagnosis.citations
         if citation.quote.strip() and citation.quote in evidence.get(citation.id, "")
     ]
-    stands = bool(sound) and len(sound) == len(diagnosis.citations)
-    return Diagnosis(diagnosis.cause if stands else None, sound, diagnosis.guide)
+    is_supported = bool(valid) and len(valid) == len(diagnosis.citations)
+    return Diagnosis(diagnosis.cause if is_supported else None, valid, diagnosis.guide)
 
 
 def file_ticket(
     desk: TicketDesk, alert: Alert, urgent: bool, incident: Incident | None
 ) -> Incident:
-    """See that `alert` has one ticket and, if `urgent`, one page. Return the up-to-date Incident.
+    """Ensure that `alert` has one ticket and, if `urgent`, one page. Return the current Incident.
 
     If `incident` is given, the alert joins it. If not, its ticket is filed under `alert.episode`.
 
     desk.find(key)              the Incident filed under `key`, or None
-    desk.create(key, alert)     opens a ticket, every time, and returns its Incident
-    desk.page(incident, alert)  wakes someone, every time, and returns the Incident, now `paged`
+    desk.create(key, alert)     opens a new ticket on every call, and returns its Incident
+    desk.page(incident, alert)  pages someone on every call, and returns the Incident as `paged`
 
     The process may die after any of these calls, and the same alert is then filed again.
     """

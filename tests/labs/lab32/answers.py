@@ -39,6 +39,22 @@ def by_substring(alert):
     return reasons(alert, lambda value, noise: any(word in value.lower() for word in noise))[0]
 
 
+@wrong("prefilter", fails="passes_the_rest")
+def part_of_a_word(alert):
+    found = reasons(alert, lambda value, noise: value and value.lower() in " ".join(sorted(noise)))
+    return None if alert.is_critical else found[0]
+
+
+@wrong("prefilter", fails="passes_the_rest")
+def needs_an_alertname(alert):
+    return "heartbeat" if alert.labels["alertname"] == "Watchdog" else from_a_table(alert)
+
+
+@wrong("prefilter", fails="spares_critical")
+def lists_the_severities(alert):
+    return None if alert.severity in ("critical", "fatal", "p1") else reasons(alert)[0]
+
+
 @wrong("prefilter", fails="archives_noise", hard_coded=True)
 def only_the_days_noise(alert):
     return {"Watchdog": "heartbeat"}.get(alert.name)
@@ -58,6 +74,25 @@ def best_so_far(alert, incidents, window):
 @wrong("find_incident", fails="picks_nearest")
 def first_that_fits(alert, incidents, window):
     return next((one for one in incidents if best_so_far(alert, [one], window)), None)
+
+
+@wrong("find_incident", fails="picks_nearest")
+def prefers_an_earlier_incident(alert, incidents, window):
+    earlier = [one for one in incidents if (one.started or 0) <= (alert.starts or 0)]
+    return best_so_far(alert, earlier, window) or best_so_far(alert, incidents, window)
+
+
+@wrong("find_incident", fails="picks_nearest")
+def gives_up_on_an_incident_without_a_time(alert, incidents, window):
+    has_times = all(one.started is not None for one in incidents)
+    return best_so_far(alert, incidents, window) if has_times else None
+
+
+@wrong("find_incident", fails="keeps_apart")
+def service_by_substring(alert, incidents, window):
+    renamed = (replace(alert, labels={"service": one.service}) for one in incidents)
+    similar = (one for one in renamed if alert.service and alert.service in one.service)
+    return best_so_far(next(similar, alert), incidents, window)
 
 
 @wrong("find_incident", fails="keeps_apart")
@@ -80,15 +115,17 @@ def always_the_example(alert, incidents, window):
     return Incident("T-0001", "search", 4000)
 
 
-def classifier(on_error="page", on_nonsense="page", sure=0.8, guards=True):
+def classifier(on_error="page", on_nonsense="page", sure=0.8, guards=True, number=None, why="fail"):
     async def classify(model, alert):
         try:
             reply = await model.achat([system(CLASSIFIER_PROMPT), user(describe(alert))])
             fields = read_json(reply.text)
+            if number:
+                fields["confidence"] = number(fields["confidence"])
             assert fields["action"] in {"page", "analyse", "archive"}
             assert 0 <= fields["confidence"] <= 1
         except ModelError:
-            return Ruling(on_error, "no reply")
+            return Ruling(on_error, why)
         except Exception:
             return Ruling(on_nonsense, "bad reply")
         is_risky = fields["confidence"] < sure or (guards and alert.is_critical)
@@ -103,6 +140,16 @@ wrong("classify", fails="pages_on_error")(classifier(on_error="archive"))
 wrong("classify", fails="pages_on_nonsense")(classifier(on_nonsense="analyse"))
 wrong("classify", fails="doubts_archive")(classifier(sure=0))
 wrong("classify", fails="protects_critical")(classifier(guards=False))
+
+
+@wrong("classify", fails="pages_on_nonsense")
+async def converts_text_to_a_number(model, alert):
+    return await classifier(number=float)(model, alert)
+
+
+@wrong("classify", fails="pages_on_error")
+async def pages_without_a_reason(model, alert):
+    return await classifier(why="")(model, alert)
 
 
 @wrong("classify", fails="follows_the_model", hard_coded=True)
@@ -137,6 +184,12 @@ wrong("fetch_evidence", fails="keeps_alerts_apart")(fetcher(key=lambda feed, ale
 wrong("fetch_evidence", fails="forgets_failures")(fetcher(keeps_failure=True))
 
 
+@wrong("fetch_evidence", fails="keeps_alerts_apart")
+async def returns_the_whole_cache(feeds, alert, cache, timeout):
+    _, missing = await fetcher()(feeds, alert, cache, timeout)
+    return {k: v for lines in cache.values() for k, v in lines.items()}, missing
+
+
 @wrong("fetch_evidence", fails="overlaps")
 async def in_turn(feeds, alert, cache, timeout):
     return {k: v for feed in feeds for k, v in (await feed.fetch(alert)).items()}, []
@@ -164,6 +217,17 @@ right("check_cause")(checker(is_quoted))
 wrong("check_cause", fails="catches_false_quote")(checker(lambda one, lines: one.id in lines))
 wrong("check_cause", fails="catches_unknown_line")(checker(is_quoted, lambda sound, cited: sound))
 wrong("check_cause", fails="needs_a_citation")(checker(is_quoted, list.__eq__))
+wrong("check_cause", fails="catches_false_quote")(
+    checker(lambda one, lines: is_quoted(one._replace(quote=one.quote.strip()), lines))
+)
+wrong("check_cause", fails="catches_false_quote")(
+    checker(is_quoted, lambda sound, cited: sound and dict(sound).keys() == dict(cited).keys())
+)
+
+
+@wrong("check_cause", fails="catches_unknown_line")
+def skips_a_diagnosis_without_a_cause(diagnosis, evidence):
+    return checker(is_quoted)(diagnosis, evidence) if diagnosis.cause else diagnosis
 
 
 @wrong("check_cause", fails="keeps_sound_cause", hard_coded=True)
@@ -194,6 +258,13 @@ def never_upgrades(desk, alert, urgent, incident):
 def pages_every_time(desk, alert, urgent, incident):
     incident = step_by_step(desk, alert, False, incident)
     return desk.page(incident, alert) if urgent else incident
+
+
+@wrong("file_ticket", fails="repeats_nothing")
+def looks_up_only_urgent_alerts(desk, alert, urgent, incident):
+    if urgent or incident:
+        return step_by_step(desk, alert, urgent, incident)
+    return desk.create(alert.episode, alert)
 
 
 @wrong("file_ticket", fails="files_new_alert", hard_coded=True)

@@ -1,4 +1,4 @@
-"""A ticket desk to practise on. It does whatever it is asked, and can cut the power."""
+"""A ticket desk to practise on. It prevents no duplicates, and can simulate a power cut."""
 
 from dataclasses import dataclass, field, replace
 
@@ -11,7 +11,7 @@ class PowerCut(BaseException):
 
 @dataclass
 class PracticeDesk:
-    dies_after: str = ""  # find, create or page: the call takes effect, and then the power goes
+    dies_after: str = ""  # find, create or page: the call takes effect, and then the power fails
     tickets: list[Incident] = field(default_factory=list)
     pages: list[str] = field(default_factory=list)
     _filed: dict[str, int] = field(default_factory=dict)
@@ -36,4 +36,4 @@ class PracticeDesk:
     def _finish(self, call: str) -> None:
         if call == self.dies_after:
             self.dies_after = ""
-            raise PowerCut(f"The power went after {call}.")
+            raise PowerCut(f"The power failed after {call}.")

@@ -1,4 +1,4 @@
-"""Run the agent over the simulated day, on a virtual clock, with slow places to look."""
+"""Run the agent over the simulated day, on a virtual clock, with slow feeds of evidence."""
 
 import asyncio
 from collections.abc import Callable, Hashable, Sequence
@@ -87,7 +87,7 @@ def play_day(
     watch: Callable[[float, Bulletin], None] = lambda seconds, bulletin: None,
     **steps: Any,
 ) -> DayPlayed:
-    """Run the first version, with `steps` in place of its own. `faults` strike both models."""
+    """Run the first version, with `steps` in place of its own. `faults` affect both models."""
     clock = VirtualClock()
     mock = Mock(ROLES, clock=clock)
     classifier = mock.model(CLASSIFIER, *faults, profile=SMALL if small_classifier else None)
