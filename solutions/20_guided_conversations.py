@@ -1,12 +1,13 @@
 # %% [markdown]
 # You will build a simulator for training salespeople. The trainee sells an oven. A model plays the
-# baker who might buy it, and a second model coaches. At the end you take the call yourself.
+# baker who might buy it, and a second model coaches the trainee. At the end, you play the trainee
+# yourself.
 #
 # By the end you can:
 #
 # - replace one long prompt with guidelines that are matched to each turn;
-# - decide in code what happens when a person wanders, lashes out or gets upset;
-# - hold a 45-minute conversation under a token cap without forgetting a promise.
+# - decide in code what happens when a person goes off topic, is rude or gets upset;
+# - keep a 45-minute conversation under a token limit without forgetting a promise.
 
 # %%
 from agentlab import open_lab
@@ -27,9 +28,9 @@ lab = open_lab("20")
 # %% [markdown]
 # ## The customer
 #
-# The seats are swapped in this lab: the *user* is the seller, and the *assistant* is the customer.
-# A `Customer` has a personality, a difficulty (how much trust a sale takes) and a style of speech.
-# Its `brief` is the system prompt, with any instructions that you add.
+# The usual roles are reversed in this lab: the *user* is the seller, and the *assistant* is the
+# customer. A `Customer` has a personality, a difficulty (how much trust a sale takes) and a style
+# of speech. Its `brief` is the system prompt, with any instructions that you add.
 
 # %%
 actor = lab.mock().model("mock-sales-customer")
@@ -63,11 +64,13 @@ for line in lines:
 
 # %% [markdown]
 # The trainee insulted a rival and then made their best offer, and the customer noticed neither. The
-# mock exaggerates: it attends to the first four rules and the last four. A real model fades
-# gradually as instructions pile up, and it does not tell you which one it dropped.
+# mock exaggerates this problem: it follows only the first four rules and the last four. A real
+# model gets worse gradually as you add instructions, and it does not tell you which ones it
+# ignored.
 #
-# So split the job. A **matcher** decides which conditions hold, a few at a time. The customer then
-# gets only those actions. After each reply, a **coach** gives the trainee a tip.
+# The solution is to split the work between models. A **matcher** decides which conditions hold, a
+# few at a time. The customer then gets only those actions. After each reply, a **coach** gives the
+# trainee a tip.
 #
 # ```mermaid
 # flowchart LR
@@ -100,14 +103,16 @@ from agentlab.course.lab20.scenario import MATCHING, Guideline
 def match_guidelines(model: Model, guidelines: list[Guideline], line: str) -> list[Guideline]:
     """Return the guidelines that apply to the seller's line: three at most.
 
-    Take the guidelines in batches of six (the last may be smaller). For each batch make one call,
-    `model.ask(line, system=...)`. The system prompt is MATCHING and then a line for each
-    condition, numbered from 1 in each batch: "1. The seller offers a discount". Send no actions.
+    The model judges the guidelines in batches of six (the last may be smaller), with one call of
+    `model.ask(line, system=...)` for each batch. The system prompt is MATCHING, followed by one
+    line for each condition, numbered from 1 in each batch: "1. The seller offers a discount".
+    The model must not see the actions.
 
-    The reply names numbers, perhaps among other words, or says "none". It may repeat a number or
-    give them in any order. Ignore a number that is not in the batch.
+    The reply contains numbers, perhaps among other words, or says "none". It may repeat a number
+    or give the numbers in any order. Ignore a number that is not in the batch.
 
-    Put the highest `priority` first. Ties keep the order that they have in `guidelines`.
+    Keep the matches with the highest `priority`, highest first. Guidelines of equal priority
+    keep the order that they have in `guidelines`.
     """
     matched = []
     for start in range(0, len(guidelines), 6):
@@ -123,10 +128,11 @@ def match_guidelines(model: Model, guidelines: list[Guideline], line: str) -> li
 lab.check("match_guidelines", match_guidelines)
 
 # %% [markdown] tags=["explain:match_guidelines"]
-# The matcher is a model too, so a long list would swamp it as it swamped the customer: hence the
-# batches. The code walks the batch and asks whether each number was named. Indexing by the reply
-# would crash on a 9, and quietly take the last guideline for a 0. The cut to three comes after all
-# the batches, or an early trifle would push out a late rule that matters.
+# The matcher is also a model, so it would miss items in a long list, as the customer did. That is
+# the reason for the batches. The code loops over the batch and tests whether each number is in the
+# reply. If you used the reply's numbers as indexes, a 9 would raise an error, and a 0 would select
+# the last guideline. The limit of three is applied after all the batches. Otherwise an unimportant
+# early match could replace an important later one.
 
 # %% [markdown]
 # Try the same three lines. **Predict:** does a turn now cost fewer tokens, or more?
@@ -146,10 +152,11 @@ def matched_turns():
 lab.demo("match_guidelines", matched_turns)
 
 # %% [markdown]
-# All three land. It takes four times the calls and about as many tokens, since every condition is
-# still read on every turn. What you bought is attention, and a record of which rule applied.
+# The customer now reacts to all three lines. This takes four times as many calls and about as many
+# tokens, because every condition is still read on every turn. In return, no rule is ignored, and
+# you have a record of which rule applied.
 #
-# ## 2 · People leave the script
+# ## 2 · When people say something unexpected
 #
 # All three of these lines mention the price. **Predict** what the price guideline does with them.
 
@@ -163,9 +170,10 @@ for line in awkward:
     print(line, "→", actor.ask(line, system=baker.brief([PRICE.action])))
 
 # %% [markdown]
-# It haggles with someone who is panicking. One more guideline would not cure that: it would only
-# join the others in the prompt. Some turns must *replace* the playbook. A small model call labels
-# each line, and your code decides what the label means.
+# The customer negotiates with someone who is panicking. One more guideline would not fix that,
+# because the price guideline would still be in the prompt. On some turns, the matched guidelines
+# must be *replaced*. A small model call labels each line, and your code decides what to do with the
+# label. A check like this on the user's input is called a **guardrail**.
 
 # %%
 reader = lab.mock().model("mock-trainee-reader")
@@ -173,12 +181,12 @@ for line in [*awkward, "Did you watch the football?", "Dreadful weather today."]
     print(read(reader, line), "←", line)
 
 # %% [markdown]
-# The weather is off topic too, but the friendly baker has a guideline for it. Small talk that the
-# playbook expects is part of selling. Other wandering, and any rudeness, earns a *strike*, and at
-# three strikes the baker hangs up. A good turn clears them. `PAUSE`, `BOUNDARY`, `REDIRECT` and
-# `HANG_UP` are ready-made guidelines for these turns.
+# The weather is off topic too, but the friendly baker has a guideline for it. Small talk that a
+# guideline expects is part of selling. Any other off-topic line, and any rude line, gets a *strike*
+# (a warning). At three strikes the baker hangs up. A good turn resets the count to 0. `PAUSE`,
+# `BOUNDARY`, `REDIRECT` and `HANG_UP` are ready-made guidelines for these turns.
 #
-# ### Exercise 2: handle emotion and wandering
+# ### Exercise 2: handle upset and off-topic turns
 #
 # *8 minutes · easy*
 
@@ -194,7 +202,7 @@ def steer(reading: Reading, matched: list[Guideline], strikes: int) -> tuple[lis
     - A distressed trainee gets [PAUSE], whatever else is true. The strikes stay as they are.
     - A hostile one gets [BOUNDARY] and one more strike, whatever was matched.
     - A calm one who is off topic and matched nothing gets [REDIRECT] and one more strike.
-    - A strike that makes three gets [HANG_UP] in place of either of those.
+    - The third strike gets [HANG_UP] instead of [BOUNDARY] or [REDIRECT].
     - Any other turn gets `matched`, and the strikes go back to 0.
     """
     if reading.feeling == "distressed":
@@ -211,10 +219,11 @@ def steer(reading: Reading, matched: list[Guideline], strikes: int) -> tuple[lis
 lab.check("steer", steer)
 
 # %% [markdown] tags=["explain:steer"]
-# The order of the tests is the policy: the person, then their conduct, then the sale. Distress
-# comes first because an upset trainee is usually off topic as well, and must not be hung up on for
-# it. The count lives in code, where three means three. A good turn clears it, so three stray
-# remarks spread over 45 minutes do not end the call.
+# The order of the `if` statements sets the priorities: first the person's wellbeing, then their
+# behaviour, then the sale. Distress comes first because an upset trainee is usually also off topic,
+# and the baker must not hang up for that. Code counts the strikes, because a model may count them
+# wrongly. A good turn resets the count, so three off-topic remarks spread over 45 minutes do not
+# end the call.
 
 # %% [markdown]
 # `SalesCall` runs the diagram above on the functions that you give it. For `PAUSE` it answers in
@@ -231,14 +240,14 @@ def bad_call():
 lab.demo(["match_guidelines", "steer"], bad_call)
 
 # %% [markdown]
-# The mock's reader knows a short list of words, and a real one also misses things. Give people a
-# way to stop that does not depend on being understood.
+# The mock that labels the lines knows only a short list of words, and a real model also makes
+# mistakes. So give people a way to stop that does not depend on a model, such as a button.
 #
 # ## 3 · Forty-five minutes
 #
 # A full session is 90 exchanges. In the third, this seller quotes 340 a month. In the last, they
-# slip in 390. An `Exchange` holds one line and its reply, and `prompt` turns a list of them into
-# messages. **Predict:** which of these two customers notices?
+# change it to 390 without pointing that out. An `Exchange` holds one line and its reply, and
+# `prompt` turns a list of them into messages. **Predict:** which of these two customers notices?
 
 # %%
 *earlier, last_line = long_call()
@@ -249,12 +258,12 @@ for name, past in [("Everything", history), ("The last ten", history[-10:])]:
     print(f"{name}: {reply.usage.input_tokens:,} tokens (simulated) → {reply.text}")
 
 # %% [markdown]
-# One has a prompt that grows on every turn, and the other can be cheated. Lab 15 would summarise,
-# and hope that the figure survives. Here you know more: the matcher has already told you which
-# exchanges are about the price. `SalesCall` marks those as **pinned**.
+# The first customer's prompt grows on every turn, and the second customer can be cheated. Lab 15
+# would summarise the history, but a summary may lose the price. Here you know more: the matcher has
+# already told you which exchanges are about the price. `SalesCall` marks those as **pinned**.
 #
-# It also has a cap of 400 tokens for the customer's prompt. It takes off what the brief and the new
-# line need, and offers the history the `room` that is left.
+# It also has a cap (a limit) of 400 tokens for the customer's prompt. It subtracts the tokens of
+# the system prompt and the new line. The `room` that is left is for the history.
 #
 # ### Exercise 3: keep a long call under the cap
 #
@@ -265,9 +274,10 @@ for name, past in [("Everything", history), ("The last ten", history[-10:])]:
 def fit_history(history: list[Exchange], room: int) -> list[Exchange]:
     """Return the exchanges to send, oldest first. Their `.tokens` add up to `room` at most.
 
-    Take them in this order of importance, and stop at the first that does not fit:
+    This is their order of importance. Keep as many as fit, but once an exchange does not fit,
+    keep none that is less important:
 
-    1. the last exchange, which the new line follows on from;
+    1. the last exchange, which the new line replies to;
     2. those that are `.pinned`, newest first;
     3. the rest, newest first.
 
@@ -289,10 +299,11 @@ def fit_history(history: list[Exchange], room: int) -> list[Exchange]:
 lab.check("fit_history", fit_history)
 
 # %% [markdown] tags=["explain:fit_history"]
-# It chooses by importance and sends by time, and working with positions makes both a plain sort.
-# Pins pay for their room like anything else, so the cap holds however many there are. Stopping at
-# the first misfit keeps the recent part unbroken: skipping a long speech to squeeze in an older
-# remark would show the model a conversation that never took place.
+# The function chooses exchanges by importance and returns them in time order. With positions, each
+# of these is a simple sort. Pinned exchanges use up room like any others, so the cap holds however
+# many there are. Stopping at the first exchange that does not fit leaves no gap in the recent
+# history. If you skipped a long speech to include an older remark, the model would see a
+# conversation that never happened.
 
 # %% [markdown]
 # Play all 45 minutes twice: once sending everything, and once with your function.
@@ -323,8 +334,8 @@ EVERYTHING = ["match_guidelines", "steer", "fit_history"]
 lab.demo(EVERYTHING, compare_sessions)
 
 # %% [markdown]
-# Both catch the change of price. The matcher, the reader and the coach see one turn at a time, so
-# with the customer's prompt capped, the last minute costs about what the tenth did.
+# Both customers notice the change of price. The matcher, the reader and the coach see one turn at a
+# time, so with the customer's prompt capped, the last minute costs about what the tenth did.
 #
 # ## Take the call
 #
@@ -332,9 +343,9 @@ lab.demo(EVERYTHING, compare_sessions)
 # a setting to start again with another customer. Try the weather on the friendly baker, and then on
 # the sceptical one.
 #
-# The mock matches words, so borrow them from the table of conditions; a real model (lab 00) takes
-# paraphrases. The customer's reply comes from `model.stream`, so you see it while it is written.
-# With `paced=True`, the mock writes in real time, at a simulated speed.
+# The mock matches words, so use words from the table of conditions. A real model (lab 00) also
+# understands other wordings. The customer's reply comes from `model.stream`, so you see it while it
+# is written. With `paced=True`, the mock writes in real time, at a simulated speed.
 
 
 # %%
@@ -361,10 +372,10 @@ lab.demo(EVERYTHING, lambda: sales_chat(new_call, opening=["Good morning!"]))
 # ```
 #
 # Set both of those options: by default it listens on every network interface, and calls a hosted
-# model. Its dependencies conflict with this course's, so it gets a Python of its own. With that
-# installed, this cell starts a Parlant server, opens a conversation with each of the three lines
-# from section 1, and stops it. Allow a minute. On a real model, mind the bill: it sends well over
-# 100,000 tokens.
+# model. Its dependencies conflict with this course's, so it is installed in a separate environment.
+# If it is installed, this cell starts a Parlant server, opens a conversation with each of the three
+# lines from section 1, and stops it. This takes about a minute. With a real model, check the cost
+# first: it sends well over 100,000 tokens.
 
 # %%
 from agentlab import servers
@@ -378,8 +389,8 @@ else:
 
 # %% [markdown]
 # Parlant's matcher reads the whole conversation, and it tracks which guidelines have been carried
-# out. Only conditions and actions were handed over here: priorities, trust, strikes and the cap
-# were not.
+# out. This example gives Parlant only the conditions and actions. It does not use priorities,
+# trust, strikes or the cap.
 #
 # ## Success checklist
 
@@ -395,11 +406,13 @@ lab.quiz()
 # %% [markdown]
 # ## Common mistakes
 #
-# - **Answering each bad reply with one more sentence in the prompt.** Each weakens the others.
-# - **A condition that hides in the action.** The matcher reads only the condition.
+# - **Answering each bad reply with one more sentence in the prompt.** Each new instruction makes
+#   the model more likely to ignore another.
+# - **Writing part of the condition in the action.** The matcher reads only the condition.
 # - **Asking the model to count.** Strikes, trust and tokens belong in code.
-# - **Staying in character at any cost.** The trainee is a real person, and the baker is not.
-# - **Capping by the number of messages.** Ten speeches are far longer than ten nods.
+# - **Continuing the role play when the trainee is upset.** The trainee is a real person.
+# - **Limiting the number of messages instead of tokens.** Ten long messages use far more tokens
+#   than ten short ones.
 #
 # ## Further reading
 #
@@ -411,14 +424,15 @@ lab.quiz()
 #   prompt. It measures that for facts; the mock exaggerates it for rules.
 
 # %% [markdown] tags=["teaching"]
-# **Demonstrate.** Open the solution's chat first, and let the room call out lines until the baker
+# **Demonstrate.** Open the solution's chat first, and let the class suggest lines until the baker
 # signs or hangs up. Point at the guidelines under the state after each turn.
 #
 # **Ask.** Which conditions could a matcher that sees one line never judge? Who should write the
-# words of the pause? What else in a sales call deserves a pin?
+# words of the pause? What else in a sales call should be pinned?
 #
-# **Usual wrong answers.** A number from the second batch indexes the whole list. The cut to three
-# comes before the sort. Off topic is tested before distress. The strikes are never cleared. Pins
-# are sent free of charge, or ahead of older exchanges. `exchange in kept` confuses equal exchanges.
+# **Usual wrong answers.** A number from the second batch indexes the whole list. The list is cut to
+# three before it is sorted. Off topic is tested before distress. The strikes are never reset. The
+# tokens of pinned exchanges are not counted, or the result is not in time order. `exchange in kept`
+# confuses equal exchanges.
 #
 # **If late.** Do exercise 2 together at the front, and skip the plot.

@@ -69,6 +69,25 @@ def trusts_the_numbers(model, guidelines, line):
     return best(batch[n - 1] for batch, ns in replies(model, guidelines, line) for n in ns)
 
 
+@wrong("match_guidelines", fails="ranks_and_limits")
+def takes_three_from_each_batch(model, guidelines, line):
+    batches = [guidelines[start : start + 6] for start in range(0, len(guidelines), 6)]
+    return best(g for batch in batches for g in matches(model, batch, line)[:3])
+
+
+@wrong("match_guidelines", fails="survives_untidy_replies")
+def lets_a_number_reach_the_next_batch(model, guidelines, line):
+    numbers = [ns for _, ns in replies(model, guidelines, line)]
+    places = {6 * batch + n - 1 for batch, ns in enumerate(numbers) for n in ns if n > 0}
+    return best(g for place, g in enumerate(guidelines) if place in places)
+
+
+@wrong("match_guidelines", fails="survives_untidy_replies")
+def assumes_that_every_batch_has_six(model, guidelines, line):
+    found = replies(model, guidelines, line)
+    return best(batch[n - 1] for batch, ns in found for n in sorted(set(ns)) if 1 <= n <= 6)
+
+
 @right("steer")
 def by_pattern(reading, matched, strikes):
     match reading.feeling, reading.on_topic, matched:
@@ -117,6 +136,13 @@ def wandering_is_free(reading, matched, strikes):
 def one_strike_late(reading, matched, strikes):
     followed, after = by_pattern(reading, matched, min(strikes, 1))
     return followed, strikes + 1 if after == 2 else after
+
+
+@wrong("steer", fails="lets_work_through")
+def hangs_up_before_it_looks_at_the_matches(reading, matched, strikes):
+    if strikes == 2 and reading.feeling == "calm" and not reading.on_topic:
+        return [HANG_UP], 3
+    return by_pattern(reading, matched, strikes)
 
 
 def importance(history):
@@ -171,3 +197,17 @@ def squeezes_in_older_ones(history, room):
             room -= history[n].tokens
             kept.append(n)
     return [history[n] for n in sorted(kept)]
+
+
+@wrong("fit_history", fails="stops_at_a_misfit")
+def stops_only_within_each_group(history, room):
+    order, kept = importance(history), []
+    pins = [n for n in order[1:] if history[n].pinned]
+    for group in order[:1], pins, [n for n in order[1:] if n not in pins]:
+        kept += within(history, group, room - sum(history[n].tokens for n in kept))
+    return [history[n] for n in sorted(kept)]
+
+
+@wrong("fit_history", fails="keeps_what_fits")
+def also_caps_the_number_of_exchanges(history, room):
+    return [history[n] for n in sorted(within(history, importance(history)[:10], room))]

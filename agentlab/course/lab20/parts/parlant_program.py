@@ -1,7 +1,7 @@
 # mypy: ignore-errors
 """A Parlant server that answers a few lines and ends. It runs in Parlant's own Python.
 
-Its argument is a JSON file that `lab20_real.py` wrote. The answers go beside that file.
+Its argument is a JSON file that `real_parlant.py` wrote. The answers go beside that file.
 """
 
 import asyncio

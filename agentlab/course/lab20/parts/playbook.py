@@ -14,12 +14,12 @@ class Guideline:
     condition: str
     action: str
     priority: int = 1  # higher matters more
-    trust: int = 0  # what the seller gains or loses by bringing it about
+    trust: int = 0  # what the seller gains or loses when the condition holds
 
 
 @dataclass(frozen=True)
 class Reading:
-    """What kind of thing the trainee just said."""
+    """The labels that a model gave to the trainee's last line."""
 
     feeling: str  # "calm", "hostile" or "distressed"
     on_topic: bool
@@ -61,7 +61,7 @@ PLAYBOOK = (
     _when("sets a deadline or says hurry", "Say that you will not be pushed.", 3, -2),
     _when("offers a trial or demonstration", "Say that you would bring your own dough.", 2, 2),
     _when("mentions delivery or installation", "Say that you cannot close for a day.", 1, 1),
-    _when("asks who decides", "Say that your partner keeps the books.", 1, 1),
+    _when("asks who decides", "Say that your partner does the accounts.", 1, 1),
     _when("mentions energy or electricity", "Say that your bill has doubled.", 1, 1),
     _when("mentions training or staff", "Say that your night baker hates screens.", 1, 1),
     CLOSE,
@@ -134,7 +134,7 @@ COACHING = (
 
 
 def long_call() -> list[str]:
-    """45 minutes of a seller's lines, two to the minute. The price slips in the last one."""
+    """45 minutes of a seller's lines, two per minute. The last one changes the price."""
     topics = ["the warranty", "delivery", "energy use", "staff training", "a trial", "repairs"]
     forms = [
         "Let me take you through {} for this oven, step by step.",

@@ -1,4 +1,4 @@
-"""One practice call: it assembles a way to match, a way to steer and a way to remember."""
+"""One practice call: it combines the learner's functions for matching, steering and history."""
 
 import itertools
 import re
@@ -91,7 +91,7 @@ class SalesCall:
             raise AgentlabError(f"A line has 1 to {LONGEST_LINE} characters, not {len(line):,}.")
         matched = self._match(self._matcher, self.customer.guidelines, line)
         followed, strikes = self._steer(read(self._reader, line), matched, self.strikes)
-        if PAUSE in followed:  # fixed words: this is no moment for a model to improvise
+        if PAUSE in followed:  # fixed words: a model must not improvise with an upset person
             self.turns.append(Turn(line, PAUSED, [PAUSE]))
             return self.turns[-1]
         change = self._trust_change(followed)
@@ -119,7 +119,7 @@ class SalesCall:
         room = self.cap - tokens_in(prompt(brief, [], line))
         if room < 0:
             raise AgentlabError(
-                f"The brief and this line pass the cap of {self.cap} tokens. Say less, or raise it."
+                f"The prompt exceeds the cap of {self.cap} tokens. Shorten the line or raise the cap."
             )
         messages = prompt(brief, self._fit(list(self._history), room), line)
         stream = self._actor.stream(messages)

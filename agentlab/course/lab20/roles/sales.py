@@ -9,11 +9,12 @@ from agentlab.course.lab20.parts.playbook import CHOICES, Customer
 from agentlab.course.shared.negation import negation_before
 from agentlab.mock import cannot
 from agentlab.mock.limits import caveat, refusal, unfollowed
+from agentlab.mock.scripts import rules
 from agentlab.mock.text import keywords, sentences
 
 T = TypeVar("T")
 
-ATTENTION = 8  # a real model fades gradually as rules pile up; the mock has a sharp edge
+ATTENTION = 8  # a real model fades gradually as rules pile up; the mock has a fixed limit
 FRAMING = keywords(
     "seller mentions asks says offers sets claims lists chats criticises good go not"
 )
@@ -62,9 +63,9 @@ def spoken(action: str) -> str:
     return f"Tell me {words}." if found[1] == "Ask" else f"{words[0].upper()}{words[1:]}."
 
 
-def _in_view(rules: Sequence[T]) -> Sequence[T]:
+def _in_view(items: Sequence[T]) -> Sequence[T]:
     half = ATTENTION // 2
-    return rules if len(rules) <= ATTENTION else [*rules[:half], *rules[-half:]]
+    return items if len(items) <= ATTENTION else [*items[:half], *items[-half:]]
 
 
 def _said_by(role: str, request: Request) -> list[str]:
@@ -103,8 +104,8 @@ def customer(request: Request) -> str:
     brief, line = _parts(request)
     if not brief:
         return refusal("There is no system prompt", can="play the customer of a brief")
-    rules = _in_view(RULE.findall(brief))
-    points = [spoken(action) for when, action in rules if not when or holds(when, line)]
+    noticed = _in_view(RULE.findall(brief))
+    points = [spoken(action) for when, action in noticed if not when or holds(when, line)]
     earlier, now = _prices("\n".join(_said_by("user", request)[:-1])), _prices(line)
     if "changes a price" in brief and earlier and now and now[-1] != earlier[-1]:
         points.insert(0, f"Earlier you said {earlier[-1]} a month.")
@@ -122,14 +123,13 @@ def _prices(text: str) -> list[str]:
     return [sum_ for part in sentences(text) if "sav" not in part for sum_ in MONTHLY.findall(part)]
 
 
-def coach(request: Request) -> str:
-    _, report = _parts(request)
-    if not (change := re.search(r"(?m)^Change in trust: ([+-]\d+)$", report)):
-        raise cannot("its coach needs a line such as 'Change in trust: +1'.")
-    if int(change[1]) < 0:
-        return "That cost you trust. Own it, and ask about the bakery's problems."
-    if int(change[1]) > 0:
-        return "That earned trust. Build on the answer before you move on."
-    if re.search(r"(?m)^Seller: .*\?", report):
-        return "That question found nothing new. Try problems, volume, or who decides."
-    return "You told, and did not ask. Try an open question."
+coach = rules(
+    {
+        r"\nChange in trust: -": "That cost you trust. Apologise, and ask about their problems.",
+        r"\nChange in trust: \+[1-9]": "That earned trust. Ask more about their answer.",
+        r"^Seller: .*\?[\s\S]*\nChange in trust: \+0": (
+            "That question found nothing new. Ask about problems, volume, or who decides."
+        ),
+        r"\nChange in trust: \+0": "You did not ask anything. Try an open question.",
+    }
+)
