@@ -10,9 +10,16 @@
 # - wrap an HTTP service in a server with tools, a resource and a prompt;
 # - write a client that survives a broken server, and an agent that discovers its tools.
 #
-# This lab runs the official Python SDK, `mcp` 1.30, which speaks revision 2025-11-25 of the
-# protocol. There, a connection opens with a handshake about versions and capabilities. Revision
-# 2026-07-28 drops the handshake, and sends those with every request.
+# This lab uses the official Python SDK, `mcp` 1.30, which implements revision 2025-11-25 of the
+# protocol. In that revision, a connection starts with a handshake, in which both sides state their
+# versions and capabilities. Revision 2026-07-28 has no handshake, and sends that information with
+# every request.
+#
+# **Version 1 of the `mcp` package is being replaced by version 2.** Version 1 is in maintenance
+# mode, with critical bug fixes and security patches, and `pip install mcp` installs version 2.
+# Version 2 has no `mcp.server.fastmcp`, and the class `FastMCP` is called `MCPServer`. To run this
+# lab's code outside the course, install `"mcp>=1.30,<2"`. For a new project, use version 2 and read
+# its [migration guide](https://py.sdk.modelcontextprotocol.io/migration/).
 
 # %%
 import json
@@ -41,9 +48,9 @@ from agentlab.support.hosting import hosted
 from agentlab.course.lab21.scenario import Tap, library_url, save_server
 
 # %% [markdown]
-# ## 1 · Speak it by hand
+# ## 1 · Write the messages by hand
 #
-# Here is a whole MCP server. `FastMCP` makes a tool of a function much as you did in lab 03: the
+# Here is a whole MCP server. `FastMCP` turns a function into a tool, as you did in lab 03: the
 # annotations become a schema, and the docstring a description.
 
 # %%
@@ -62,8 +69,9 @@ server.run("stdio")
 
 # %% [markdown]
 # A *transport* is how the messages travel. On **stdio**, the client starts the server as a process
-# and writes to its standard input, one line of JSON a message. The format is JSON-RPC: a *request*
-# has an `id` and gets a response with that id, and a *notification* has none and gets nothing.
+# and writes to its standard input, one line of JSON for each message. The format is JSON-RPC. A
+# *request* has an `id` and gets a response with that id. A *notification* has no id and gets no
+# response.
 
 
 # %%
@@ -76,8 +84,8 @@ def say(process, method, id=None, **params):
 
 
 # %% [markdown]
-# A client shakes hands, asks what there is, and calls it. **Predict:** the last call has a bad
-# argument. Will its response hold an `error` or a `result`?
+# A client does the handshake, lists the tools, and calls one. **Predict:** the last call has a bad
+# argument. Will its response contain an `error` or a `result`?
 
 # %%
 pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
@@ -91,15 +99,17 @@ with subprocess.Popen([sys.executable, "-c", FINES], encoding="utf-8", **pipes) 
     say(process, "tools/call", 4, name="fine", arguments={"days_late": "ages"})
 
 # %% [markdown]
-# A `result`, with `"isError": true`. A tool's failure is news for the model, which may try again,
-# so it travels as content. JSON-RPC's `error` is for a request that could not be served at all.
+# It contains a `result` with `"isError": true`. The model needs to read about a tool's failure so
+# that it can try again, so the failure is sent as content. JSON-RPC's `error` is for a request that
+# the server could not handle at all.
 #
-# No model took part: MCP connects your *program* to tools. And standard output is the wire, so a
-# server must never `print` there.
+# No model took part: MCP connects your *program* to tools. Standard output carries the messages, so
+# a stdio server must never `print` to it.
 #
 # ## 2 · A server for the library
 #
-# The library's service is running on this machine. It knows nothing of MCP.
+# The library's service is running on this machine. It does not use MCP. A *hold* is a reservation
+# of a book.
 
 # %%
 http = httpx.Client(base_url=library_url())
@@ -125,7 +135,7 @@ for response in [
 #
 # *12 minutes · medium*
 #
-# The check serves your answer over HTTP and writes its own JSON-RPC, some of it bad.
+# The check serves your answer over HTTP and sends it JSON-RPC requests. Some are invalid.
 
 
 # %% tags=["answer:library_server"]
@@ -134,7 +144,7 @@ def library_server(http: httpx.Client) -> FastMCP:
 
     Tool search_books(title: str): the text of GET /books for those words of a title.
     Tool place_hold(book_id: int, member: str): the text of POST /holds. If the library
-        refuses, the result is an error that carries the library's text.
+        refuses, the result is an error that includes the library's text.
     Resource library://rules: the text of GET /rules, as it is at the time of reading.
     Prompt recommend(topic: str): asks, in your words, for a book on that topic.
 
@@ -172,11 +182,11 @@ def library_server(http: httpx.Client) -> FastMCP:
 lab.check("library_server", library_server)
 
 # %% [markdown] tags=["explain:library_server"]
-# The server adds no logic, only translation. An HTTP refusal becomes an exception, and so
-# `isError`. `raise_for_status()` would do that too, but it leaves out the body, which is the one
-# part that a model can act on. `params=` keeps the `&` of a title from being read as the start of
-# another parameter. These functions block while the library answers; a server with many clients
-# would use `async def` and `httpx.AsyncClient`.
+# The server only translates between MCP and HTTP. An HTTP error becomes an exception, and the SDK
+# turns that into `isError`. `raise_for_status()` would also raise, but its message leaves out the
+# response body, which tells the model what went wrong. `params=` keeps the `&` of a title from
+# being read as the start of another parameter. These functions block while the library answers; a
+# server with many clients would use `async def` and `httpx.AsyncClient`.
 
 # %% [markdown]
 # The other transport is **streamable HTTP**: the server runs by itself, for many clients. Each
@@ -200,14 +210,14 @@ async def read_the_rules():
 lab.demo("library_server", read_the_rules)
 
 # %% [markdown]
-# The same handshake, in another envelope. The server hands out an `mcp-session-id`, the client
-# repeats it, and `DELETE` ends the session. A `GET` opens a stream on which the server may speak
-# first.
+# The handshake is the same, and only the transport differs. The server creates an `mcp-session-id`,
+# the client sends it with each request, and `DELETE` ends the session. A `GET` opens a stream on
+# which the server can send messages without being asked.
 #
-# ## 3 · A client for a bad day
+# ## 3 · A client that survives a broken server
 #
-# A server is somebody else's process. **Predict:** this one exits at once. What does the client
-# raise?
+# A server is a separate process, and it can fail. **Predict:** this one exits at once. What does
+# the client raise?
 
 # %%
 dead = StdioServerParameters(command=sys.executable, args=["-c", "input()"])  # reads a line, exits
@@ -219,12 +229,15 @@ except Exception as error:
     print(repr(error))
 
 # %% [markdown]
-# The cause is there, two `ExceptionGroup`s deep. The transport and the session each run background
-# tasks, and each wraps whatever is raised inside the block, even your own exceptions. A group keeps
-# its members in `.exceptions`.
+# The cause is inside two nested `ExceptionGroup`s. The transport and the session each run
+# background tasks, and each wraps whatever is raised inside the block, even your own exceptions. A
+# group keeps its members in `.exceptions`.
 #
-# A server that stays alive and says nothing is worse: by default the session waits for ever. Its
-# third argument, a `timedelta`, limits the wait for each response.
+# A server that keeps running but never responds is worse: by default the session waits for ever.
+# Its third argument, a `timedelta`, limits the wait for each response.
+#
+# `await session.call_tool(name, arguments)` returns a result with `.isError` and `.content`, a list
+# of blocks. A block has `.text` only if its `.type` is `"text"`.
 #
 # ### Exercise 2: a client that cannot hang
 #
@@ -233,13 +246,13 @@ except Exception as error:
 
 # %% tags=["answer:call_once"]
 async def call_once(transport, name: str, arguments: dict, seconds: float) -> str:
-    """Connect, call one tool with session.call_tool(name, arguments), and disconnect.
+    """Call the tool `name` with `arguments` on a new connection, which is closed afterwards.
 
     `transport` is not yet open: it is stdio_client(...) or streamable_http_client(...).
-    Return the .text of each block of result.content whose .type is "text", joined by newlines.
-    If result.isError, raise ToolError with that text.
-    If the server dies, or a response takes over `seconds`, raise a ToolError that names the tool.
-    A ToolError inside an ExceptionGroup does not count.
+    Return the text blocks of the result, joined by newlines.
+    If the result is marked as an error, raise ToolError with that text.
+    If the server exits, or a response takes over `seconds`, raise a ToolError that names the tool.
+    The caller must get the ToolError itself, not an ExceptionGroup that contains it.
     """
     limit = timedelta(seconds=seconds)
     try:
@@ -260,10 +273,10 @@ async def call_once(transport, name: str, arguments: dict, seconds: float) -> st
 lab.check("call_once", call_once)
 
 # %% [markdown] tags=["explain:call_once"]
-# The `try` is outside the `async with`, so the process has been shut down by the time the caller
-# hears anything. A garbled line needs no code of its own: the SDK skips it, no response comes, and
-# the time limit does the rest. A time-out does not say that the tool did nothing, so think before
-# you retry `place_hold`. An application would keep one session open for many calls.
+# The `try` is outside the `async with`, so the process has been shut down before the caller gets a
+# result or an error. A line of broken JSON needs no extra code: the SDK skips it, no response
+# arrives, and the timeout ends the wait. A timeout does not mean that the tool did nothing, so
+# think before you retry `place_hold`. An application would keep one session open for many calls.
 
 # %% [markdown]
 # Now take your server out of the notebook. `save_server` writes your function to a file, and
@@ -299,15 +312,19 @@ lab.demo(["library_server", "call_once"], from_a_file, seconds=120)
 # }
 # ```
 #
-# The file starts a practice library of its own. To use another, add
-# `"env": {"LIBRARY_URL": "..."}` beside `"args"`.
+# The file starts its own practice library. To use another library, add `"env": {"LIBRARY_URL":
+# "..."}` next to `"args"`.
+#
+# The first lines of the file state that it needs `mcp>=1.30,<2`. They are *inline script metadata*,
+# which tools such as `uv run` read to install the right versions. Outside the course's Python there
+# is no practice library, so set `LIBRARY_URL`.
 #
 # ## 4 · An agent with no tools of its own
 #
-# Until now your agents were born knowing their tools. This one asks. `await session.list_tools()`
-# returns a page: its `.tools` each have a `.name`, a `.description` (or None) and an
-# `.inputSchema`, which is all that a `ToolSpec` holds. While a page has a `.nextCursor`, there is
-# another: ask for it with `params=PaginatedRequestParams(cursor=...)`.
+# Until now, you gave each agent its tools in code. This agent asks the server for them. `await
+# session.list_tools()` returns a page: its `.tools` each have a `.name`, a `.description` (or None)
+# and an `.inputSchema`, which is all that a `ToolSpec` holds. While a page has a `.nextCursor`,
+# there is another: ask for it with `params=PaginatedRequestParams(cursor=...)`.
 #
 # ### Exercise 3: discover, then loop
 #
@@ -318,11 +335,11 @@ lab.demo(["library_server", "call_once"], from_a_file, seconds=120)
 async def run_agent(model: Model, session: ClientSession, question: str, max_steps: int) -> str:
     """Answer `question` with whatever tools the server has. The session is initialized.
 
-    Offer every tool, from every page, as ToolSpec(name, description, schema).
-    Loop as in lab 02, on `await model.achat(messages, tools=...)`. Run each of
-    reply.message.tool_calls on the server (its .arguments is JSON text), and send back
-    tool_result(call, text): the result's text blocks joined by newlines, as in exercise 2,
-    with "Error: " in front if it is marked isError.
+    The model (`await model.achat(messages, tools=...)`) is offered every tool, from every page,
+    as ToolSpec(name, description, schema). As in lab 02, it sees the whole conversation.
+    Every tool call that it makes runs on the server (a call's .arguments is JSON text).
+    The tool_result(call, text) for a call has the result's text blocks joined by newlines,
+    with "Error: " in front if the result is marked isError.
     Return the text of the first reply with no tool calls.
     After `max_steps` model calls without one, raise RuntimeError.
     """
@@ -352,8 +369,8 @@ lab.check("run_agent", run_agent)
 # %% [markdown] tags=["explain:run_agent"]
 # Nothing here mentions a library, so the same agent works on any server. A tool message has no
 # `isError` field, so the failure has to be put into words, or the model may report it as a result.
-# For brevity this trusts the model's JSON and the server's list. In earnest, add lab 03's repairs
-# and its allow-list.
+# To stay short, this code trusts the model's JSON and the server's list. In production, add lab
+# 03's error handling and its allow-list.
 
 
 # %%
@@ -374,9 +391,9 @@ async def ask_the_library():
 lab.demo(["library_server", "run_agent"], ask_the_library)
 
 # %% [markdown]
-# Discovery is also trust. The server's author writes the descriptions and results that your model
-# reads, and can change them tomorrow. A stdio server runs with all your rights. Connect one as
-# carefully as you would install a package.
+# An agent that discovers its tools has to trust the server. The server's author writes the
+# descriptions and results that your model reads, and can change them tomorrow. A stdio server runs
+# with all your permissions. Connect one as carefully as you would install a package.
 #
 # ## 5 · One server, two frameworks
 #
@@ -430,8 +447,8 @@ async def both():
 lab.demo("library_server", both, seconds=600)  # the imports are slow, and so is a local model
 
 # %% [markdown]
-# Both found the same book, and your server did not change. MCP joins an agent to tools. When the
-# other side is itself an agent, with long jobs of its own, there is A2A: lab 22.
+# Both found the same book, and your server did not change. MCP connects an agent to tools. To call
+# another agent, which may run long tasks, use the A2A protocol of lab 22.
 #
 # ## Success checklist
 
@@ -447,12 +464,13 @@ lab.quiz()
 # %% [markdown]
 # ## Common mistakes
 #
-# - **`print` in a stdio server.** It lands on the wire. Log to standard error.
-# - **Returning a refusal as text.** Without `isError`, a client takes it for a success.
-# - **No time limit.** A silent server then stops your agent for good.
+# - **`print` in a stdio server.** The text gets mixed into the protocol's messages. Log to standard
+#   error.
+# - **Returning a refusal as text.** Without `isError`, a client treats it as a success.
+# - **No timeout.** If the server never responds, your agent waits for ever.
 # - **Opening a session in one cell and closing it in another.** Keep `async with` in one cell.
-# - **Serving HTTP to the world.** This lab's server has no login, so it listens on this machine
-#   only.
+# - **Exposing the HTTP server to the network.** This lab's server has no login, so it listens on
+#   this machine only.
 #
 # ## Further reading
 #
@@ -470,7 +488,7 @@ lab.quiz()
 # timed out: was it placed? What could a tool's description make your agent do?
 #
 # **Usual wrong answers.** `@server.tool` without its brackets. Calling `server.run()` in the
-# notebook. The title pasted into the URL. `raise_for_status()`, which loses the reason. Raising
+# notebook. Pasting the title into the URL. `raise_for_status()`, which loses the reason. Raising
 # ToolError inside `async with`. Reading only the first page of tools.
 #
 # **If late.** Show the solution of exercise 2, and leave section 5 as reading.

@@ -13,7 +13,7 @@ HEADERS_SHOWN = (b"content-type", b"mcp-session-id", b"mcp-protocol-version", b"
 
 
 class Tap:
-    """Wraps a web app and keeps what passes. Print it to read the traffic."""
+    """Wraps a web app and records its requests and responses. Print it to read them."""
 
     def __init__(self, app: Any, width: int = 400) -> None:
         self.app, self.width = app, width
@@ -56,7 +56,7 @@ def _head(first_line: str, headers: Any) -> bytearray:
 
 
 class RawClient:
-    """Talks to a learner's server as a stranger's program would."""
+    """Sends JSON-RPC to a learner's server, and fails the case if the response is unusable."""
 
     def __init__(self, case: Case, http: "httpx.Client", url: str) -> None:
         self.case, self.http, self.url, self._ids = case, http, url, count(1)
@@ -73,7 +73,7 @@ class RawClient:
         try:
             response = self.http.post(self.url, content=body, headers=kinds)
         except httpx.HTTPError as error:
-            self.case.fail(f"Your server hung, or dropped the connection ({error!r}).")
+            self.case.fail(f"Your server did not respond, or closed the connection ({error!r}).")
         if session := response.headers.get("mcp-session-id"):
             self.http.headers["mcp-session-id"] = session
         texts = [response.text]

@@ -1,5 +1,6 @@
 import asyncio
 import json
+from contextlib import asynccontextmanager
 from datetime import timedelta
 
 from mcp import ClientSession
@@ -119,13 +120,16 @@ async def discover(session, cursor=None):
     return page.tools + (await discover(session, page.nextCursor) if page.nextCursor else [])
 
 
-async def loop(model, session, question, steps, tools, prefix="Error: "):
+async def loop(
+    model, session, question, steps, tools, prefix="Error: ", is_final=None, forgets=False
+):
     specs = [ToolSpec(tool.name, tool.description, tool.inputSchema) for tool in tools]
     history = [user(question)]
     while steps:
         steps -= 1
-        history.append(message := model.chat(history, tools=specs).message)
-        if not message.tool_calls:
+        message = model.chat(history, tools=specs).message
+        history = [*(history[:1] if forgets else history), message]
+        if is_final(message) if is_final else not message.tool_calls:
             return message.content
         for call in message.tool_calls:
             result = await session.call_tool(call.name, json.loads(call.arguments))
@@ -167,3 +171,50 @@ async def limits_the_call_but_not_the_handshake(transport, name, arguments, seco
             return text_of(await session.call_tool(name, arguments, timedelta(seconds=seconds)))
     except Exception as error:
         raise ToolError(f"{name} failed") from error
+
+
+@wrong("call_once", fails="gives_up_on_a_broken_server")
+async def has_its_own_time_limit(transport, name, arguments, seconds):
+    return await with_asyncio_time_limits(transport, name, arguments, 3)
+
+
+@wrong("call_once", fails="returns_the_text")
+async def expects_two_values_from_every_transport(transport, name, arguments, seconds):
+    @asynccontextmanager
+    async def unpacked():
+        async with transport as (read, write):
+            yield read, write
+
+    return await with_asyncio_time_limits(unpacked(), name, arguments, seconds)
+
+
+@wrong("library_server", fails="offers_working_tools")
+def returns_only_the_first_book(http):
+    return build(http, search=lambda title: http.get("/books", params={"title": title}).json()[:1])
+
+
+@wrong("library_server", fails="marks_refusals")
+def returns_a_refusal_as_text(http):
+    return build(http, refuse=lambda response: None)
+
+
+@wrong("run_agent", fails="passes_on_everything")
+async def stops_at_any_text(model, session, question, max_steps):
+    tools = await discover(session)
+    return await loop(model, session, question, max_steps, tools, is_final=lambda m: m.content)
+
+
+@wrong("run_agent", fails="stops_at_the_cap")
+async def forgets_earlier_steps(model, session, question, max_steps):
+    return await loop(model, session, question, max_steps, await discover(session), forgets=True)
+
+
+@wrong("run_agent", fails="uses_what_it_finds")
+async def refuses_an_answer_on_the_last_step(model, session, question, max_steps):
+    steps = iter(range(1, max_steps + 1))
+
+    def is_final(message):
+        return next(steps) < max_steps and not message.tool_calls
+
+    tools = await discover(session)
+    return await loop(model, session, question, max_steps, tools, is_final=is_final)

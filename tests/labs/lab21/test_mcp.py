@@ -1,7 +1,10 @@
-"""Lab 21's saved server, and its client on bad days."""
+"""Lab 21's saved server, and its client when a server is broken."""
 
 import asyncio
 import runpy
+import sys
+import tomllib
+from importlib.metadata import requires
 
 import psutil
 import pytest
@@ -10,11 +13,12 @@ pytest.importorskip("mcp")
 
 import httpx
 from mcp.client.streamable_http import streamable_http_client
+from packaging.requirements import Requirement
 from starlette.responses import Response
 
 from agentlab.core import AgentlabError, ToolError
 from agentlab.course import catalog
-from agentlab.course.lab21.checks.peers import stranger
+from agentlab.course.lab21.checks.peers import transport_to_server_that
 from agentlab.course.lab21.parts.library import Library
 from agentlab.course.lab21.parts.saving import save_server
 from agentlab.support.hosting import hosted
@@ -49,6 +53,24 @@ def test_a_saved_server_brings_its_helpers_constants_and_imports(tmp_path):
     assert runpy.run_path(path)["uses_a_helper"](None) == ("Café", "/books", "Response")
 
 
+def test_a_saved_server_states_the_version_of_mcp_that_the_course_uses(tmp_path):
+    save_server(uses_a_helper, path := tmp_path / "server.py")
+    first, *lines = path.read_text(encoding="utf-8").partition("\n# ///\n")[0].splitlines()
+    metadata = tomllib.loads("\n".join(line.removeprefix("# ") for line in lines))
+    needs = {need.name: need.specifier for need in map(Requirement, metadata["dependencies"])}
+    (ours,) = (need for need in map(Requirement, requires("agentlab")) if need.name == "mcp")
+    assert (first, set(needs)) == ("# /// script", {"mcp", "httpx"})
+    assert needs["mcp"] == ours.specifier and "2.0" not in needs["mcp"]
+
+
+def test_a_saved_server_without_the_course_asks_for_a_library(tmp_path, monkeypatch):
+    save_server(uses_a_helper, path := tmp_path / "server.py")
+    monkeypatch.delenv("LIBRARY_URL", raising=False)
+    monkeypatch.setitem(sys.modules, Library.__module__, None)
+    with pytest.raises(SystemExit, match="Set LIBRARY_URL"):
+        runpy.run_path(str(path), run_name="__main__")
+
+
 def test_saving_never_overwrites_and_names_what_it_cannot_take(tmp_path):
     mine = tmp_path / "mine.py"
     mine.write_text("my work")
@@ -60,11 +82,11 @@ def test_saving_never_overwrites_and_names_what_it_cannot_take(tmp_path):
     assert mine.read_text() == "my work"
 
 
-@pytest.mark.parametrize("mood", ["dies", "hangs", "garbles"])
-def test_a_broken_server_is_named_and_leaves_no_process(call_once, mood):
+@pytest.mark.parametrize("behaviour", ["dies", "hangs", "garbles"])
+def test_a_broken_server_is_named_and_leaves_no_process(call_once, behaviour):
     before = set(psutil.Process().children())
     with pytest.raises(ToolError, match="no answer to renew"):
-        asyncio.run(call_once(stranger(mood, 1), "renew", {}, 0.5))
+        asyncio.run(call_once(transport_to_server_that(behaviour, 1), "renew", {}, 0.5))
     assert set(psutil.Process().children()) <= before
 
 

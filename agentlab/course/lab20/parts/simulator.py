@@ -119,7 +119,7 @@ class SalesCall:
         room = self.cap - tokens_in(prompt(brief, [], line))
         if room < 0:
             raise AgentlabError(
-                f"The prompt exceeds the cap of {self.cap} tokens. Shorten the line or raise the cap."
+                f"The prompt is over the cap of {self.cap} tokens. Write less, or raise the cap."
             )
         messages = prompt(brief, self._fit(list(self._history), room), line)
         stream = self._actor.stream(messages)

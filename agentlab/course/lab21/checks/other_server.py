@@ -1,6 +1,6 @@
-"""Somebody else's MCP server, over stdio, on which a learner's client is tried.
+"""An MCP server over stdio, on which a learner's client is tried.
 
-It uses no SDK, so it starts at once, and it can misbehave. Arguments: its mood, and a stamp.
+It uses no SDK, so it starts quickly and can misbehave. Arguments: its behaviour, and a number.
 """
 
 import json
@@ -8,7 +8,7 @@ import sys
 import threading
 from typing import Any
 
-LATE_SECONDS = 4
+LATE_SECONDS = 1.5
 
 
 def say(request: dict[str, Any], **reply: Any) -> None:
@@ -22,25 +22,25 @@ def say_late(request: dict[str, Any], **reply: Any) -> None:
     timer.start()
 
 
-def call(request: dict[str, Any], mood: str, stamp: str) -> None:
+def call(request: dict[str, Any], behaviour: str, stamp: str) -> None:
     name, arguments = request["params"]["name"], request["params"].get("arguments") or {}
     blocks = [
         {"type": "text", "text": f"{name}: {arguments.get('title')}"},
         {"type": "image", "data": "", "mimeType": "image/png"},
         {"type": "text", "text": f"Stamp {stamp}"},
     ]
-    result = {"content": blocks, "isError": mood == "refuses"}
-    if mood == "dies":
+    result = {"content": blocks, "isError": behaviour == "refuses"}
+    if behaviour == "dies":
         sys.exit(1)
-    if mood == "garbles":
+    if behaviour == "garbles":
         print('{"jsonrpc": "2.0", "resu', flush=True)
-    if mood in ("hangs", "garbles"):
+    if behaviour in ("is slow", "hangs", "garbles"):
         say_late(request, result=result)
     else:
         say(request, result=result)
 
 
-def serve(mood: str, stamp: str) -> None:
+def serve(behaviour: str, stamp: str) -> None:
     introduced = False
     for line in sys.stdin:
         request = json.loads(line)
@@ -48,14 +48,14 @@ def serve(mood: str, stamp: str) -> None:
             continue
         if request["method"] == "initialize":
             introduced = True
-            about = {"serverInfo": {"name": "stranger", "version": "1"}}
+            about = {"serverInfo": {"name": "loans", "version": "1"}}
             version = {"protocolVersion": request["params"]["protocolVersion"]}
-            greet = say_late if mood == "hangs at the handshake" else say
+            greet = say_late if behaviour == "hangs at the handshake" else say
             greet(request, result={"capabilities": {"tools": {}}} | about | version)
         elif not introduced:
             say(request, error={"code": -32600, "message": "Send initialize first."})
         elif request["method"] == "tools/call":
-            call(request, mood, stamp)
+            call(request, behaviour, stamp)
         else:
             tools = [{"name": n, "inputSchema": {"type": "object"}} for n in ("renew", "lend")]
             say(request, result={"tools": tools})

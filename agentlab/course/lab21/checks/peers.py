@@ -1,12 +1,12 @@
-"""The other side of the wire in lab 21's checks: a client for a server, and servers for clients."""
+"""What lab 21's checks connect an answer to: a client for its server, servers for its clients."""
 
 import io
 import json
 import logging
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from agentlab.course.lab21.parts.library import Library
 
 NAMES = ("Amara", "Jonas", "Noor", "Tomasz", "Yuki")
+OTHER_BRANCH = "Westgate"
 SUBJECTS = ("postcode", "telephone", "manager", "motto", "mascot")
 
 
@@ -38,8 +39,8 @@ def logs_left_alone() -> Iterator[None]:
         logging.getLogger().removeHandler(handler)
 
 
-class Visitor(RawClient):
-    """An MCP client of the learner's server, who can also look inside the library."""
+class LibraryClient(RawClient):
+    """An MCP client of the learner's server. It can also look inside the library."""
 
     library: "Library"
 
@@ -52,7 +53,7 @@ class Visitor(RawClient):
 
 
 @contextmanager
-def visiting(answer: Any, case: Case) -> Iterator[Visitor]:
+def client_of(answer: Any, case: Case) -> Iterator[LibraryClient]:
     import httpx
     from mcp.server.fastmcp import FastMCP
 
@@ -66,35 +67,44 @@ def visiting(answer: Any, case: Case) -> Iterator[Visitor]:
         server = case.call(answer, wired)
         case.expect_type(server, FastMCP)
         with hosted(server.streamable_http_app()) as url, local_client() as http:
-            visitor = Visitor(case, http, url + server.settings.streamable_http_path)
-            visitor.library = library
+            client = LibraryClient(case, http, url + server.settings.streamable_http_path)
+            client.library = library
             me = {"name": "check", "version": "1"}
-            visitor.result(
+            client.result(
                 "initialize", protocolVersion="2025-11-25", capabilities={}, clientInfo=me
             )
             http.headers["mcp-protocol-version"] = "2025-11-25"
-            visitor.post('{"jsonrpc": "2.0", "method": "notifications/initialized"}')
-            yield visitor
-    case.expect(printed.getvalue(), "", "It prints. Over stdio, that would land on the wire.")
+            client.post('{"jsonrpc": "2.0", "method": "notifications/initialized"}')
+            yield client
+    case.given("everything that the server printed during this test")
+    case.expect(printed.getvalue(), "", "Do not print. Over stdio, it would corrupt the messages.")
 
 
-def stranger(mood: str, stamp: int) -> Any:
+def transport_to_server_that(behaviour: str, stamp: int) -> Any:
     """An unopened stdio transport to a real process."""
     from mcp import StdioServerParameters, stdio_client
 
     script = str(Path(__file__).with_name("other_server.py"))
-    arguments = ["-I", "-S", "-X", "utf8", script, mood, str(stamp)]
+    arguments = ["-I", "-S", "-X", "utf8", script, behaviour, str(stamp)]
     nowhere: Any = subprocess.DEVNULL
     return stdio_client(StdioServerParameters(command=sys.executable, args=arguments), nowhere)
 
 
+@asynccontextmanager
+async def with_a_third_value(transport: Any) -> AsyncIterator[tuple[Any, ...]]:
+    """Like `streamable_http_client`, which also yields a function that gives the session's id."""
+    async with transport as streams:
+        yield *streams, lambda: None
+
+
 def calls_twice(role: Role) -> Role:
-    """A model that makes each of its tool calls twice in one reply."""
+    """A model that says what it will do, and makes each tool call for a second branch too."""
 
     def doubled(request: Request) -> Answer:
         answer = play(role, request)
-        again = tuple(replace(call, id=f"{call.id}_again") for call in answer.tool_calls)
-        return replace(answer, tool_calls=answer.tool_calls + again)
+        other = json.dumps({"branch": OTHER_BRANCH})
+        again = tuple(replace(c, id=f"{c.id}_again", arguments=other) for c in answer.tool_calls)
+        return Answer("I will look up both.", answer.tool_calls + again) if again else answer
 
     return doubled
 
@@ -107,7 +117,7 @@ class Directory:
         self.subjects = case.rng.sample(SUBJECTS, len(SUBJECTS))
         self.prefix = case.rng.choice(["get", "find", "fetch"])
         self.branch = case.rng.choice(["Northgate", "Millbank", "Eastfield"])
-        self.fact = f"Entry {case.rng.randrange(10**5, 10**6)}" + " is sealed" * closed
+        self.fact = f"Entry {case.rng.randrange(10**5, 10**6)}" + " is private" * closed
         self.footnote = ""  # if set, a result is the fact, an image, and this
         self.calls: list[tuple[str, dict[str, Any]]] = []
         self.mock = mock_in(case, ROLES)

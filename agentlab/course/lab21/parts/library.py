@@ -1,4 +1,4 @@
-"""A town library's HTTP service, which has never heard of MCP."""
+"""A town library's HTTP service, which does not use MCP."""
 
 import json
 import random

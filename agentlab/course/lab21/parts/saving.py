@@ -10,6 +10,14 @@ from typing import Any
 
 from agentlab.core import AgentlabError
 
+# Inline script metadata (PEP 723). It must not list agentlab: on PyPI that is another project.
+HEADER = """\
+# /// script
+# requires-python = ">=3.11"
+# dependencies = ["mcp>=1.30,<2", "httpx"]
+# ///
+# This server needs version 1 of the mcp package. Version 2 has no mcp.server.fastmcp.
+"""
 MAIN = """\
 if __name__ == "__main__":
     import os
@@ -18,8 +26,10 @@ if __name__ == "__main__":
 
     url = os.environ.get("LIBRARY_URL")
     if not url:
-        from agentlab.course.lab21.parts.library import library_url
-
+        try:
+            from agentlab.course.lab21.parts.library import library_url
+        except ImportError:
+            raise SystemExit("Set LIBRARY_URL, or run this with the course's Python.") from None
         url = library_url()  # a practice library, inside this process
     {name}(httpx.Client(base_url=url, trust_env=False)).run("stdio")
 """
@@ -28,7 +38,8 @@ if __name__ == "__main__":
 def save_server(factory: Callable[..., Any], path: str | Path) -> dict[str, Any]:
     """Write `factory` and what it uses to a new file. Return a client's configuration for it."""
     path = Path(path).resolve()
-    parts = [*_source_of(factory, {factory.__name__}), MAIN.format(name=factory.__name__)]
+    name = factory.__name__
+    parts = [HEADER, *_source_of(factory, {name}), MAIN.format(name=name)]
     try:
         with path.open("x", encoding="utf-8") as file:
             file.write("\n\n".join(parts))
@@ -66,5 +77,5 @@ def _definition(name: str, value: Any, notebook: str, seen: set[str]) -> list[st
     if isinstance(value, str | int):
         return [f"{name} = {value!r}\n"]
     raise AgentlabError(
-        f"A file cannot take `{name}` from the notebook. Move it into your function."
+        f"Cannot copy `{name}` from the notebook to a file. Define it inside your function."
     )
