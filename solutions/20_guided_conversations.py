@@ -112,7 +112,7 @@ def match_guidelines(model: Model, guidelines: list[Guideline], line: str) -> li
     or give the numbers in any order. Ignore a number that is not in the batch.
 
     Keep the matches with the highest `priority`, highest first. Guidelines of equal priority
-    keep the order that they have in `guidelines`.
+    keep the order that they have in `guidelines`. Do not change that list.
     """
     matched = []
     for start in range(0, len(guidelines), 6):

@@ -49,6 +49,7 @@ class MatcherRun:
         case.given(f"{size} guidelines and the line {self.line!r}, which meets {met}")
         model = self.mock.model("mock-guideline-matcher")
         self.result = case.call(answer, model, list(self.guidelines), self.line)
+        case.expect_unchanged()
         for call in self.mock.calls:
             for text in call.request.text.splitlines():
                 case.require(

@@ -194,6 +194,11 @@ async def expect_an_answer(answer: Any, case: Case, directory: Directory, steps:
     case.expect(directory.calls, [wanted], "The server should receive exactly this call.")
     last = directory.mock.calls[-1]
     case.require(directory.fact in last.request.text, "The result never reached the model.")
+    case.expect(
+        [message.role for message in last.request.messages[-2:]],
+        ["assistant", "tool"],
+        "The model must see its own reply, and then the tool's result.",
+    )
     case.expect(reply, last.reply and last.reply.text, "It should return the model's last reply.")
 
 
