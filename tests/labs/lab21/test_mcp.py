@@ -58,7 +58,9 @@ def test_a_saved_server_states_the_version_of_mcp_that_the_course_uses(tmp_path)
     first, *lines = path.read_text(encoding="utf-8").partition("\n# ///\n")[0].splitlines()
     metadata = tomllib.loads("\n".join(line.removeprefix("# ") for line in lines))
     needs = {need.name: need.specifier for need in map(Requirement, metadata["dependencies"])}
-    (ours,) = {need.specifier for need in map(Requirement, requires("agentlab")) if need.name == "mcp"}
+    (ours,) = {
+        need.specifier for need in map(Requirement, requires("agentlab")) if need.name == "mcp"
+    }
     assert (first, set(needs)) == ("# /// script", {"mcp", "httpx"})
     assert needs["mcp"] == ours and "2.0" not in needs["mcp"]
 
