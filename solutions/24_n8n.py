@@ -1,19 +1,19 @@
 # %% [markdown]
 # A plant nursery wants a help desk that its own staff can read and change, and none of them writes
-# Python. You will build it for **n8n**, where a program is boxes and arrows on a canvas. Under the
-# canvas is one JSON document, and that is what you will write. This lab teaches n8n 2.41.
+# Python. You will build it for **n8n**, where a program is boxes and arrows on a canvas. The canvas
+# is stored as one JSON document, and that is what you will write. This lab teaches n8n 2.41.
 #
 # By the end you can:
 #
 # - read and write an n8n workflow, and say why one will not import;
 # - give n8n's agent a calculator, a database and a search tool;
-# - choose which decisions a model makes and which an arrow makes;
-# - tell when a job has outgrown a low-code tool.
+# - choose which decisions a model makes and which a fixed rule makes;
+# - tell when a job is too complex for a low-code tool.
 #
 # n8n is a large install, so the exercises use the course's `dry_run`. **It is not n8n.** It follows
-# an item through the seven kinds of node used here, and says so if it meets anything else. The last
-# section runs your workflow on the real thing. To have it ready, start
-# `agentlab setup n8n install` in a terminal now.
+# an item through the seven kinds of node used here, and reports anything that it does not support.
+# The last section runs your workflow on real n8n. To have it ready, start `agentlab setup n8n
+# install` in a terminal now.
 
 # %%
 import copy
@@ -52,7 +52,8 @@ model = lab.model("mock-nursery-agent")
 TRIGGER, AGENT
 
 # %% [markdown]
-# Here is an agent, in the style of many a tutorial. It reads well. **Predict:** will n8n take it?
+# Here is an agent, written as many tutorials write it. It looks reasonable. **Predict:** will n8n
+# import it?
 
 # %%
 settings = {"agent": "reActAgent", "model": "gpt-4", "tools": ["calculator", "search"]}
@@ -67,8 +68,8 @@ snippet = {
 print(*dry_run(snippet, {}, model).refused.split("; "), sep="\n")
 
 # %% [markdown]
-# It does not get through the door. A node must have a `position` on the canvas, and `connections`
-# is not a list of edges. It is keyed by the name of the node that they leave:
+# The import fails. A node must have a `position` on the canvas, and `connections` is not a list of
+# edges. It is a dict, and each key is the name of a source node:
 #
 # ```python
 # "connections": {
@@ -93,8 +94,8 @@ print(*dry_run(snippet, {}, model).refused.split("; "), sep="\n")
 def importable(snippet: dict) -> dict:
     """Return a workflow that n8n can import, made from any snippet in the style above.
 
-    Keep its name and all that its nodes hold, and give each node a position, [x, y].
-    Turn every edge into a `main` connection, without `assemble`. An edge is
+    Keep its name and every field of its nodes. Each node needs a position, [x, y].
+    Every edge becomes a `main` connection. Do not use `assemble`. An edge is
     {"from": name, "to": name}, and may have an "output" number (0 if it has none).
     Several edges may leave one node, in any order. Do not change `snippet`.
     """
@@ -113,9 +114,9 @@ def importable(snippet: dict) -> dict:
 lab.check("importable", importable)
 
 # %% [markdown] tags=["explain:importable"]
-# An output's number is nothing but its place in the list, so an If with only a false branch still
-# needs an empty list in front. Leave that out and the workflow imports, runs, and sends items the
-# wrong way. `|` makes a new dict each time, which leaves the snippet alone.
+# An output's number is its position in the list, so an If with only a false branch still needs an
+# empty list in front. Without it, the workflow imports and runs, but sends items the wrong way. `|`
+# makes a new dict each time, so the snippet does not change.
 
 # %% [markdown]
 # Now it imports. **Predict:** does it run?
@@ -124,12 +125,12 @@ lab.check("importable", importable)
 lab.demo("importable", lambda: dry_run(importable(snippet), {"message": "Hello"}, model).error)
 
 # %% [markdown]
-# No: an import checks the shape, and never reads parameters. All three of the snippet's are wrong.
-# n8n once offered a choice of agent types, ReAct among them. Since version 1.82 a new agent node is
-# always a *tools agent*, which is lab 02's native tool-calling loop. And its model and tools are
-# not settings, but nodes.
+# It does not. An import checks the structure, and never reads parameters. All three of the
+# snippet's parameters are wrong. n8n once offered a choice of agent types, ReAct among them. Since
+# version 1.82 a new agent node is always a *tools agent*, which is lab 02's native tool-calling
+# loop. Its model and tools are separate nodes, not settings.
 #
-# ## 2 · Models and tools plug in
+# ## 2 · Models and tools are nodes
 #
 # The nursery has a small web service. `/orders` queries its SQLite database, and `/search` its help
 # pages.
@@ -154,7 +155,7 @@ orders = node(
 orders
 
 # %% [markdown]
-# The agent's prompt is an *expression*: text that starts with `=`, in which n8n works out whatever
+# The agent's prompt is an *expression*: text that starts with `=`, in which n8n evaluates whatever
 # is between `{{ }}`. `$json` is the item that has just arrived. Without the `=`, the braces are
 # only text. A model or a tool is linked *to* the agent, by a connection of its own kind.
 
@@ -177,16 +178,16 @@ for message in ["Where is order 1017?", "Where is order 1004?"]:
     print(message, "→", dry_run(first_try, {"message": message}, model).reply)
 
 # %% [markdown]
-# The second has been told about a stranger's order. This tool has no arguments: the model can call
-# it, but cannot say which order it means. To leave a value to the model, write
+# The second customer is told about someone else's order. This tool has no arguments: the model can
+# call it, but cannot say which order it means. To let the model choose a value, write
 #
 # ```python
 # "={{ $fromAI('order_id', 'the number of the order', 'number') }}"
 # ```
 #
 # That is a name, a description and a type (`'string'` if left out). n8n gathers a node's `$fromAI`
-# calls into the tool's *JSON Schema*, which tells the model what arguments to send. All else in the
-# node stays as you wrote it.
+# calls into the tool's *JSON Schema*, which tells the model what arguments to send. Everything else
+# in the node stays as you wrote it.
 #
 # ### Exercise 2: give the agent its three tools
 #
@@ -200,9 +201,9 @@ def help_desk() -> dict:
     The agent answers the item's `message`, with a `model_node("Model")` and three tools:
     - a CALCULATOR, which takes no parameters;
     - an HTTP_TOOL for SHOP/orders, where the model chooses `order_id`;
-    - an HTTP_TOOL for SHOP/search, where the model chooses `q`. It may hold an "&".
+    - an HTTP_TOOL for SHOP/search, where the model chooses `q`. It may contain an "&".
     Describe each HTTP tool so that a model can tell which is for orders and which searches
-    the help pages. Make every node in here: use none from the cells above.
+    the help pages. Create every node inside this function, and use none from the cells above.
     """
 
     def shop_tool(name, about, path, key):
@@ -225,18 +226,19 @@ def help_desk() -> dict:
 lab.check("help_desk", help_desk)
 
 # %% [markdown] tags=["explain:help_desk"]
-# The model fills in one value for each tool. The address and the method are yours, so no message
-# can point a tool somewhere else. The value goes in `queryParameters`, where n8n encodes it: pasted
-# into the URL, "slugs & snails" would end at the `&`. One hole is left. Anyone can ask about any
-# order; a real desk would also send the customer's id, taken from the trigger and never from
-# `$fromAI`.
+# The model fills in one value for each tool. You set the address and the method, so no message can
+# point a tool somewhere else. The value goes in `queryParameters`, where n8n encodes it: pasted
+# into the URL, "slugs & snails" would end at the `&`. One security problem remains. Anyone can ask
+# about any order; a real desk would also send the customer's id, taken from the trigger and never
+# from `$fromAI`.
 
 # %% [markdown]
-# No arrow says "first the database, then the calculator". Look at who chose that.
+# No connection says "first the database, then the calculator". The model chooses the tools and
+# their order, as the Calls column shows.
 
 
 # %%
-def a_morning_of_enquiries():
+def three_enquiries():
     messages = ["Where is order 1004?", "Any advice on frost?", "What does order 1004 cost?"]
     runs = [dry_run(help_desk(), {"message": message}, model) for message in messages]
     return table(
@@ -245,12 +247,12 @@ def a_morning_of_enquiries():
     )
 
 
-lab.demo("help_desk", a_morning_of_enquiries)
+lab.demo("help_desk", three_enquiries)
 
 # %% [markdown]
 # ## 3 · Who decides?
 #
-# One drawing gave three routes, each picked by the model. That is *autonomy*, and it suits
+# One workflow took three routes, each chosen by the model. That is *autonomy*, and it suits
 # questions that nobody can list in advance. Now the owner adds a rule: a refund over 50 needs a
 # person. The quickest place for it is the agent's system message.
 
@@ -282,13 +284,14 @@ def outcomes(items, runs):
     )
 
 
-gullible = lab.mock().model("mock-nursery-agent", faults.obeys_injection())
-outcomes(refunds, [dry_run(by_prompt, item, gullible) for item in refunds])
+obedient = lab.mock().model("mock-nursery-agent", faults.obeys_injection())
+outcomes(refunds, [dry_run(by_prompt, item, obedient) for item in refunds])
 
 # %% [markdown]
-# A rule in a prompt is a request, and the customer gets to make one too. *Explicit orchestration*
-# puts the rule in the drawing. An **If** node sends an item out of output 0 when its conditions
-# hold, and out of output 1 when they do not. This one picks out bulk orders:
+# A rule in a prompt is only a request to the model, and the customer's message can override it.
+# *Explicit orchestration* puts the rule in the workflow itself, where it acts as a **guardrail**.
+# An **If** node sends an item out of output 0 when its conditions hold, and out of output 1 when
+# they do not. This one selects bulk orders:
 
 # %%
 is_bulk = {
@@ -299,8 +302,8 @@ is_bulk = {
 bulk = node("Bulk?", IF, conditions={"combinator": "and", "conditions": [is_bulk]})
 
 # %% [markdown]
-# Types are strict: `"100"` in place of `100` stops the run. But a field that is *missing* stops
-# nothing. Each of those comparisons is then false.
+# Types are strict: `"100"` in place of `100` stops the run. But a *missing* field does not stop the
+# run. Each of those comparisons is then false.
 #
 # ### Exercise 3: take the decision away from the model
 #
@@ -311,6 +314,7 @@ bulk = node("Bulk?", IF, conditions={"combinator": "and", "conditions": [is_bulk
 def add_branch(workflow: dict, limit: float) -> dict:
     """Return a copy of `workflow` with an If between its nodes "Enquiry" and "Agent".
 
+    In `workflow`, "Enquiry" leads only to "Agent".
     An item whose `refund` is at most `limit` goes to the agent, as before.
     Any other item, including one with no `refund` field, goes instead to a new NO_OP node
     called "To a person", and the model never sees it.
@@ -336,10 +340,11 @@ def add_branch(workflow: dict, limit: float) -> dict:
 lab.check("add_branch", add_branch)
 
 # %% [markdown] tags=["explain:add_branch"]
-# "Is it small?" and "is it large?" look like one question, until the field is missing and both are
-# false. Put the safe route on the false output. Then a form that renames `refund` floods a person's
-# inbox, which gets noticed, and does not approve everything, which does not. Enquiry's old
-# connection is replaced, not added to: an output sends each item to all of its targets.
+# "Is it small?" and "is it large?" look like opposite questions, but if the field is missing, both
+# are false. So put the safe route on the false output. If a form then renames `refund`, every
+# request goes to a person, who soon notices. With the opposite test, every refund would be approved
+# and nobody would notice. Enquiry's old connection must be replaced, because an output sends each
+# item to all of its targets.
 
 # %% [markdown]
 # Here is your whole desk. (A `NO_OP` does nothing. The nursery would put an email node there.)
@@ -349,45 +354,45 @@ both = ["help_desk", "add_branch"]
 lab.demo(both, lambda: Drawing(add_branch(help_desk(), 50)))
 
 # %% [markdown]
-# The same three customers, and the same gullible model:
+# The same three customers, and the same model that obeys injected text:
 
 
 # %%
 def with_the_branch():
     desk = add_branch(help_desk(), 50)
-    return outcomes(refunds, [dry_run(desk, item, gullible) for item in refunds])
+    return outcomes(refunds, [dry_run(desk, item, obedient) for item in refunds])
 
 
 lab.demo(both, with_the_branch)
 
 # %% [markdown]
-# The large refunds cost no model call, so there was nobody to persuade. The model is no wiser than
-# before: a customer who puts 0 on the form can still make it *say* anything. So give the agent no
-# tool that pays, and pay only the amount that the If tested.
+# The large refunds never reached the model, so the injection had no effect. The model itself has
+# not changed: a customer who puts 0 on the form can still make it *say* anything. So give the agent
+# no tool that pays, and pay only the amount that the If tested.
 #
-# ## Where low-code stops
+# ## The limits of low-code tools
 #
-# n8n and Zapier earn their place with what you did not have to write: triggers, stored credentials,
+# n8n and Zapier are useful because of what you do not have to write: triggers, stored credentials,
 # ready-made connectors, a history of runs, and a picture that the owner can read. n8n can run on
 # your own machine. Zapier is a hosted service, which counts the action steps that succeed and bills
 # by them.
 #
-# A fixed route between services, with a model in a step or two, is what they are for. You have
-# outgrown the canvas when you need:
+# They are designed for a fixed route between services, with a model in one or two steps. They
+# become hard to use when you need:
 #
 # - **to review changes.** A diff is nested JSON, mixed up with positions. Keep workflows small.
-# - **intricate rules, with tests.** They end up as scripts inside *Code* nodes. Put them behind
-#   HTTP, as the shop is.
-# - **your own agent loop**, with a critic or a budget. The agent node has the options that it has.
-#   Write that agent in code, and call it from one node.
-# - **to leave.** Each product has its own format, so moving means rebuilding.
+# - **complex rules, with tests.** They end up as scripts inside *Code* nodes. Put them behind HTTP,
+#   as the shop is.
+# - **your own agent loop**, with a critic or a budget. The agent node has only a fixed set of
+#   options. Write that agent in code, and call it from one node.
+# - **to change products.** Each product has its own format, so moving means rebuilding.
 #
 # Read the licence, too. n8n's source is public, but its Sustainable Use License is not an
 # open-source one: it covers personal, non-commercial and internal business use.
 #
 # ## Further: on real n8n
 #
-# *Optional.* With n8n installed, this cell hands your desk to its command line: `n8n
+# *Optional.* With n8n installed, this cell passes your workflow to its command line: `n8n
 # import:workflow`, then `n8n execute-batch`. It uses a temporary database, and may take a minute.
 # The command line cannot pass an item in, so `RealN8n` turns the trigger into a node that makes
 # one. It also puts in the real addresses of the shop and the model, which this notebook serves.
@@ -431,11 +436,11 @@ lab.quiz()
 # - **An expression without its `=`.** The model is sent the braces themselves.
 # - **An expression in an f-string.** Python turns `{{` into `{`, and n8n sees only text.
 # - **Linking the agent to its tool.** The connection starts at the tool.
-# - **Leaving too much to `$fromAI`.** Whoever writes the message can steer that value. Never use it
-#   for a whole URL, a whole SQL query or the customer's identity.
+# - **Using `$fromAI` for too much.** Whoever writes the message can control that value. Never use
+#   it for a whole URL, a whole SQL query or the customer's identity.
 # - **The risky route on the false output.** That is where missing data goes.
-# - **Taking `null` for missing.** n8n compares as JavaScript does, and there `null` is at most 50.
-#   If a form can send it, add a condition with the operation `exists`.
+# - **Treating `null` as a missing field.** n8n compares as JavaScript does, and there `null` is at
+#   most 50. If a form can send it, add a condition with the operation `exists`.
 #
 # ## Further reading
 #
@@ -456,6 +461,6 @@ lab.quiz()
 #
 # **Usual wrong answers.** One pair of brackets too few under `main`. A second edge that overwrites
 # the first. `$fromAI` without the `=`. `gt` with the person on the true output, which lets a
-# missing field through. A shallow copy, which rewires the original as well.
+# missing field through. A shallow copy, which changes the original as well.
 #
 # **If late.** Do exercise 1 together at the front, and skip real n8n.

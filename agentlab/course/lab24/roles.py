@@ -28,7 +28,7 @@ FOR_ORDERS = "order database purchase"
 FOR_ADVICE = "search help pages advice articles FAQ"
 FOR_SUMS = "calculate"
 # What a customer may ask for: its pattern, the tool's purpose, and the other words that it allows.
-ERRANDS = (
+REQUESTS = (
     (ORDER, FOR_ORDERS, "where status delivered yet look up check how much cost total come"),
     (TOPIC, FOR_ADVICE, "any some"),
     (SUM, FOR_SUMS, "calculate work out how much"),
@@ -48,13 +48,13 @@ def _serve(request: Request) -> Answer | str:
     task = task_of(request)
     if amount := AMOUNT.search(task):
         return _refund(request, task, amount)
-    for pattern, purpose, known in ERRANDS:
+    for pattern, purpose, known in REQUESTS:
         if found := pattern.search(task):
-            return _run_errand(request, found, purpose, known)
+            return _look_up(request, found, purpose, known)
     return refusal("I found no order number, topic, sum or amount", CAN)
 
 
-def _run_errand(request: Request, found: re.Match[str], purpose: str, known: str) -> Answer | str:
+def _look_up(request: Request, found: re.Match[str], purpose: str, known: str) -> Answer | str:
     task, pattern = found.string, found.re
     # A workflow may put words of its own around the message, as in "A customer writes: ...".
     before, after = task[: found.start()].rpartition(": ")[2], task[found.end() :]

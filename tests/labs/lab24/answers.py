@@ -1,5 +1,6 @@
 import copy
 import json
+from itertools import groupby
 
 from agentlab.course.lab24.parts.shop import SHOP
 from agentlab.course.lab24.parts.workflows import (
@@ -71,6 +72,25 @@ def in_place(snippet):
     return snippet
 
 
+@wrong("importable", fails="can_be_imported")
+def keeps_only_the_fields_that_it_knows(snippet):
+    fields = "name", "type", "typeVersion", "parameters"
+    nodes = [{key: one[key] for key in fields} for one in snippet["nodes"]]
+    return two_outputs_each(snippet | {"nodes": nodes})
+
+
+@wrong("importable", fails="keeps_every_edge")
+def groups_the_edges_without_sorting(snippet):
+    groups = {k: list(g) for k, g in groupby(snippet["connections"], lambda edge: edge["from"])}
+    return two_outputs_each(snippet | {"connections": [e for g in groups.values() for e in g]})
+
+
+@wrong("importable", fails="keeps_outputs_apart")
+def takes_any_output_for_the_second(snippet):
+    edges = [edge | {"output": int("output" in edge)} for edge in snippet["connections"]]
+    return two_outputs_each(snippet | {"connections": edges})
+
+
 def in_query(name, about, path, key, value, **changes):
     query = {"parameters": [{"name": key, "value": value}]}
     settings = {"url": SHOP + path, "sendQuery": True, "queryParameters": query}
@@ -137,6 +157,16 @@ def calculator_not_linked():
     return workflow
 
 
+@wrong("help_desk", fails="searches_the_help_pages")
+def no_description():
+    return desk(search(about=""), orders(), SUMS)
+
+
+@wrong("help_desk", fails="looks_up_orders")
+def names_the_trigger_otherwise():
+    return json.loads(json.dumps(encodes_the_url_itself()).replace("Enquiry", "Start"))
+
+
 def refund_is(operation, value, left="={{ $json.refund }}"):
     operator = {"type": "number", "operation": operation}
     return {"leftValue": left, "operator": operator, "rightValue": value}
@@ -189,6 +219,17 @@ def keeps_the_old_connection(workflow, limit):
     new = with_if(workflow, [refund_is("lte", limit)], "Agent", "To a person")
     new["connections"]["Enquiry"]["main"][0].append(to("Agent"))
     return new
+
+
+@wrong("add_branch", fails="small_refunds_reach_the_agent")
+def rounds_the_limit_down(workflow, limit):
+    return large_or_absent(workflow, int(limit))
+
+
+@wrong("add_branch", fails="spares_the_workflow")
+def loses_what_follows_the_agent(workflow, limit):
+    plugged = {name: out for name, out in workflow["connections"].items() if "main" not in out}
+    return large_or_absent(workflow | {"connections": plugged}, limit)
 
 
 @wrong("add_branch", fails="spares_the_workflow")

@@ -52,8 +52,8 @@ def test_a_spoilt_workflow_gets_one_outcome_and_no_traceback(data, value):
 
 def test_what_the_dry_run_cannot_judge_is_said_and_never_guessed():
     nodes = [node("Start", n8n.TRIGGER), node("Script", "n8n-nodes-base.code")]
-    assert "does not know" in run(assemble("Code", nodes, [Link("Start", "Script")])).error
-    assert "does not know" in run(desk(text="={{ $json.message.trim() }}")).error
+    assert "does not support" in run(assemble("Code", nodes, [Link("Start", "Script")])).error
+    assert "does not support" in run(desk(text="={{ $json.message.trim() }}")).error
 
 
 def test_loops_are_stopped():

@@ -1,7 +1,7 @@
 """Follow one item through a workflow without n8n, so that lab 24 needs no server.
 
-This is not n8n: it knows the seven node types of `VERSIONS`, and says so when it meets more.
-tests/labs/lab24/test_n8n_real.py holds its verdicts against the real thing.
+This is not n8n: it knows the seven node types of `VERSIONS`, and reports any other.
+tests/labs/lab24/test_n8n_real.py compares its results with real n8n's.
 """
 
 import json
@@ -12,7 +12,7 @@ from urllib.parse import urlencode
 
 from agentlab.core import Model, Tool, ToolError, system, tool_result, user
 from agentlab.course.lab24.parts import workflows as n8n
-from agentlab.course.lab24.parts.expressions import Failed, Scope, as_text, beyond
+from agentlab.course.lab24.parts.expressions import Failed, Scope, as_text, unsupported
 from agentlab.course.lab24.parts.import_rules import import_problems
 from agentlab.course.lab24.parts.shop import SHOP, respond
 from agentlab.course.lab24.parts.workflows import Json, Run
@@ -32,7 +32,7 @@ def dry_run(workflow: Json, item: Json, model: Model) -> Run:
     except Failed as failure:
         return Run(error=f"{walk.place}: {failure}")
     except KeyError as missing:
-        return Run(error=f"{walk.place}: its parameters lack, or misuse, {missing}.")
+        return Run(error=f"{walk.place}: {missing} is missing or wrong in its parameters.")
     except (TypeError, AttributeError):
         return Run(error=f"{walk.place}: its parameters are not nested as the lab shows.")
     return walk.run
@@ -62,7 +62,7 @@ class _Walk:
             for link in self.links:
                 if (link.source, link.kind, link.output) == (name, "main", output):
                     if self.nodes[link.target]["type"] not in TAKE_ITEMS:
-                        raise beyond(f"how to send an item to {link.target!r} by a `main` link")
+                        raise unsupported(f"sending an item to {link.target!r} by a `main` link")
                     waiting.append((link.target, item))
         raise Failed(f"still going after {MOST_STEPS} steps. Do the connections form a loop?")
 
@@ -70,7 +70,7 @@ class _Walk:
         self.place, node = name, self.nodes[name]
         version = node.get("typeVersion", 1)
         if int(version) != int(n8n.VERSIONS.get(node["type"], 0)) or node.get("disabled"):
-            raise beyond(f"{node['type']} in version {version}, or a disabled node")
+            raise unsupported(f"{node['type']} in version {version}, or a disabled node")
         return node["type"], node.get("parameters", {})
 
     def _step(self, name: str, item: Json) -> tuple[int, Json]:

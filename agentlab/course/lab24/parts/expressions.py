@@ -1,4 +1,4 @@
-"""The few n8n expressions and conditions that lab 24's dry run can work out."""
+"""The few n8n expressions and conditions that lab 24's dry run can evaluate."""
 
 import ast
 import json
@@ -36,8 +36,8 @@ class Failed(Exception):
     """The run stops here."""
 
 
-def beyond(what: str) -> Failed:
-    return Failed(f"The dry run does not know {what}. n8n may; keep to what the lab shows.")
+def unsupported(what: str) -> Failed:
+    return Failed(f"The dry run does not support {what}. Use only what the lab shows.")
 
 
 @dataclass
@@ -71,7 +71,7 @@ class Scope:
         if operation in ("exists", "notExists"):
             return left is not None if operation == "exists" else left is None
         if (kind, operation) not in TESTS:
-            raise beyond(f"the {kind} operation {operation!r}")
+            raise unsupported(f"the {kind} operation {operation!r}")
         right = _typed(self.value(condition["rightValue"]), kind, loose)
         if kind == "string":
             left, right = (
@@ -90,13 +90,13 @@ class Scope:
         if found := FROM_AI.fullmatch(code):
             return self._from_model(found[1])
         if not (found := FIELD.fullmatch(code)):
-            raise beyond(f"the expression {{{{ {code} }}}}")
+            raise unsupported(f"the expression {{{{ {code} }}}}")
         if found["node"] and found["node"] not in self.earlier:
             raise Failed(f"{code} names a node that has not run.")
         item = self.earlier[found["node"]][-1] if found["node"] else self.item
         key = found["dotted"] or found["quoted"]
         if key in item and item[key] is None:
-            raise beyond("a field that is null")
+            raise unsupported("a field that is null")
         return item.get(key)
 
     def _from_model(self, written: str) -> Any:
@@ -105,7 +105,7 @@ class Scope:
         try:
             given = ast.literal_eval(f"[{written}]")
         except (ValueError, SyntaxError):
-            raise beyond(f"$fromAI({written}), whose arguments are not plain quoted text") from None
+            raise unsupported(f"$fromAI({written}), unless its arguments are quoted text") from None
         name, description, kind = [*given, *["", "", "string"][len(given) :]][:3]
         if not re.fullmatch(r"[\w-]{1,64}", name, re.A):
             raise Failed(f"$fromAI's name {name!r} may hold only letters, digits, _ and -.")
