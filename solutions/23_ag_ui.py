@@ -1,17 +1,17 @@
 # %% [markdown]
-# An agent looks after a greenhouse. The grower, phone in hand, wants to read its reply as it is
-# written, to see the soil readings change, and to be asked before any valve opens. A function that
-# returns a string when it has finished can do none of that.
+# An agent looks after a greenhouse. The grower uses it from a phone, and wants to read its reply as
+# it is written, to see the soil readings change, and to be asked before any valve opens. A function
+# that returns a string when it has finished can do none of that.
 #
-# The **Agent–User Interaction protocol** (AG-UI) joins an agent to a screen. The screen sends one
-# request, and the agent answers with a stream of small **events**. The screen is provided here.
-# You write the agent's end.
+# The **Agent–User Interaction protocol** (AG-UI) connects an agent to a screen (a front end). The
+# screen sends one request, and the agent answers with a stream of small **events**. The screen is
+# provided here. You write the agent's side.
 #
 # By the end you can:
 #
 # - stream text and tool calls as events, in an order that a client can follow;
 # - end every run properly, even one that fails;
-# - keep a screen's state in step with snapshots and deltas;
+# - keep a screen's state up to date with snapshots and deltas;
 # - pause for a person's approval, and act on it exactly once.
 #
 # This lab runs the official SDK, `ag-ui-protocol` 1.0, on version 1.0 of the protocol.
@@ -44,8 +44,8 @@ from agentlab.course.lab23.scenario import Chat, Greenhouse, Refusal, live, pict
 # ## 1 · A reply in pieces
 #
 # A conversation is a **thread**, as in LangGraph, and each request on it starts a **run**. In this
-# lab an agent is a generator: it is given the request, and each `yield` hands over one event while
-# the rest are still to be worked out.
+# lab an agent is a generator: it is given the request, and each `yield` sends one event before the
+# next one is computed.
 
 
 # %%
@@ -58,12 +58,12 @@ def greeter(run):
 
 # %% [markdown]
 # The SDK has the events and an encoder, but no server. This one uses Starlette, a small web
-# framework: a `Route` leads a POST to a function, and a `StreamingResponse` sends each item of a
-# generator as soon as it exists.
+# framework: a `Route` connects a POST request to a function, and a `StreamingResponse` sends each
+# item of a generator as soon as it exists.
 
 
 # %%
-def hopeful_app(agent):
+def simple_app(agent):
     def events(run):
         yield RunStartedEvent(thread_id=run.thread_id, run_id=run.run_id)
         yield from agent(run)
@@ -82,7 +82,7 @@ def hopeful_app(agent):
 # bytes that come back.
 
 # %%
-chat = Chat(hopeful_app(greeter))
+chat = Chat(simple_app(greeter))
 chat.say("Hello")
 print("POST", chat.sent, end="\n\n")
 print(chat.wire.decode())
@@ -90,31 +90,31 @@ picture(chat)
 
 # %% [markdown]
 # Those are server-sent events: `data:`, one JSON object, and a blank line. Python's `message_id` is
-# `messageId` on the wire. The request carries the whole conversation, as a call to a model does.
+# `messageId` in the JSON. The request carries the whole conversation, as a call to a model does.
 #
-# **Predict:** this agent forgets to start its message. Who objects: the event's class, the encoder,
-# or the client?
+# **Predict:** this agent forgets to start its message. Which part reports the mistake: the event's
+# class, the encoder, or the client?
 
 
 # %%
-def hasty(run):
+def never_starts(run):
     yield TextMessageContentEvent(message_id="m1", delta="Good morning.")
 
 
-chat = Chat(hopeful_app(hasty))
+chat = Chat(simple_app(never_starts))
 chat.say("Hello")
 picture(chat)
 
 # %% [markdown]
-# Only the client. The SDK checks each event's fields, and the order is up to you. Messages and tool
-# calls both come in three parts, tied together by an id:
+# Only the client reports it. The SDK checks each event's fields, but not the order of the events.
+# Messages and tool calls both have three parts, which share an id:
 #
 # | | Opens | Adds a `delta` | Closes |
 # |---|---|---|---|
 # | Text | `TextMessageStartEvent` | `TextMessageContentEvent` | `TextMessageEndEvent` |
 # | Tool call | `ToolCallStartEvent` | `ToolCallArgsEvent` | `ToolCallEndEvent` |
 #
-# Text events take a `message_id`. A call's take a `tool_call_id`, and its first also takes a
+# Text events take a `message_id`. A call's events take a `tool_call_id`, and its START also takes a
 # `tool_call_name`. A call's END means that its arguments are complete, not that it has run.
 #
 # ### Exercise 1: turn a reply into events
@@ -127,10 +127,10 @@ def reply_events(pieces):
     """Yield the events for a model's reply. Each of `pieces` is a str or a ToolCall.
 
     Pieces arrive slowly, so yield the events of one before you take the next.
-    Strings in a row make one message: START, a CONTENT for each string, END.
+    Consecutive strings are one complete message, with a CONTENT event for each string.
     Every message has an id that was never used before, such as `uuid4().hex`.
-    A ToolCall (`id`, `name`, `arguments`) first ends the open message, if there is one.
-    Then it is START, one ARGS with its arguments, and END, under the call's own id.
+    A ToolCall (`id`, `name`, `arguments`) is one complete call under its own id, with one ARGS.
+    A message and a call are never open at the same time.
     """
     open_id = None
     for piece in pieces:
@@ -154,33 +154,34 @@ def reply_events(pieces):
 lab.check("reply_events", reply_events)
 
 # %% [markdown] tags=["explain:reply_events"]
-# The message opens at its first word, so a reply that is only a tool call leaves no empty bubble.
-# The screen files messages by id for the whole thread, which is why a counter that starts again in
-# each reply will not do. The protocol lets a message and a call be open together; keeping them
-# apart is simply easier to get right.
+# The message opens at its first word, so a reply that is only a tool call shows no empty message.
+# The screen stores messages by id for the whole thread, so a counter that starts again in each
+# reply would not work. The protocol allows a message and a call to be open at the same time, but it
+# is easier to keep them separate.
 
 # %% [markdown]
-# ## 2 · Every run needs an ending
+# ## 2 · Every run needs a final event
 #
-# **Predict:** the agent raises an exception in mid-sentence. Which HTTP status does the grower get?
+# **Predict:** the agent raises an exception in the middle of a sentence. Which HTTP status does the
+# grower get?
 
 
 # %%
-def unlucky(run):
+def crashes(run):
     yield TextMessageStartEvent(message_id="m1")
     yield TextMessageContentEvent(message_id="m1", delta="It is safe to leave the vents open")
     raise OSError("no answer from the frost sensor")  # it was about to say "until dusk"
 
 
-chat = Chat(hopeful_app(unlucky))
+chat = Chat(simple_app(crashes))
 chat.say("Can I leave the vents open?")
 picture(chat)
 
 # %% [markdown]
 # It was 200, or the client would have shown no text. The status is sent before the agent begins.
-# After that the server could only hang up, and half a
-# sentence looks very like a whole one. This client noticed, but cannot tell a crash from a bad
-# signal. So a bad request gets an HTTP error, and any later trouble must be an event:
+# After that, the server could only close the connection, and half a sentence can look like a whole
+# one. This client noticed the problem, but it cannot tell a crash from a network failure. So an
+# invalid request gets an HTTP error, and any later failure must be sent as an event:
 #
 # ```mermaid
 # flowchart LR
@@ -192,8 +193,8 @@ picture(chat)
 # ```
 #
 # An `Interrupt` is a question for the person, like lab 06's `Pause`. You will use one in section 4.
-# It is not an event: it travels inside the last one. `Refusal` is this lab's own exception, which
-# an agent raises to tell the user why it will not act.
+# It is not an event: it is sent inside the run's last event. `Refusal` is this lab's own exception,
+# which an agent raises to tell the user why it will not act.
 #
 # ### Exercise 2: serve a run that always ends
 #
@@ -204,12 +205,12 @@ picture(chat)
 def agent_app(agent) -> Starlette:
     """An app that takes a RunAgentInput at POST / and streams the events of `agent(run)`.
 
-    If the body is not valid (pydantic raises ValidationError), answer `Response(status_code=400)`.
-    Otherwise send RUN_STARTED, each event as it comes, and RUN_FINISHED, with the run's ids.
-    The agent may also yield Interrupts. Hold those back, and if the run had any, finish with
+    A body that is not a valid RunAgentInput gets HTTP status 400.
+    A stream has RUN_STARTED, each event as soon as it exists, and RUN_FINISHED, with the run's ids.
+    The agent may also yield Interrupts. Those are sent only in the RUN_FINISHED of their run, as
     `outcome=RunFinishedInterruptOutcome(interrupts=[...])`.
-    If the agent raises, the last event is `RunErrorEvent(message=...)` instead. The message is a
-    Refusal's own text. Any other exception's text is private, so say something general.
+    If the agent raises, the last event is `RunErrorEvent(message=...)` instead. For a Refusal,
+    the message is its text. Any other exception's text is private, so use a general message.
     """
 
     def events(run):
@@ -244,16 +245,17 @@ lab.check("agent_app", agent_app)
 
 # %% [markdown] tags=["explain:agent_app"]
 # A failed run must not also finish, so RUN_FINISHED belongs in `else`, never in `finally`.
-# RUN_ERROR may come with a message still open. `asked` is made inside `events`, or one grower's
-# questions would turn up in another's run. A real server would also log the exception that it keeps
-# from the user.
+# RUN_ERROR may come with a message still open. `asked` is created inside `events`. Otherwise one
+# grower's questions would appear in another grower's run. A real server would also log the
+# exception that it hides from the user.
 
 # %% [markdown]
 # ## 3 · State that both ends can see
 #
-# Readings belong on a gauge, not in a sentence. The agent sends its whole **state** once, as
-# `StateSnapshotEvent(snapshot=...)`, and then only the changes, as `StateDeltaEvent(delta=...)`.
-# A delta is a list of JSON Patch operations, which the `jsonpatch` library can work out.
+# Sensor readings are easier to read on a dashboard than in a sentence. The agent sends its whole
+# **state** once, as `StateSnapshotEvent(snapshot=...)`, and then only the changes, as
+# `StateDeltaEvent(delta=...)`. A delta is a list of JSON Patch operations, which the `jsonpatch`
+# library can compute.
 
 # %%
 make_patch({"tank": 60, "beds": {"basil": 18}}, {"tank": 60, "beds": {"basil": 33}}).patch
@@ -269,18 +271,18 @@ print(house.state)
 make_patch(before, house.state).patch
 
 # %% [markdown]
-# One. The basil went from 18 to 33, but `before` shares its inner dict with the greenhouse, and so
-# it changed too. The screen would go on showing dry basil, with no error, to someone holding a
-# hose.
+# It finds only one. The basil went from 18 to 33, but `before` is a shallow copy. It shares its
+# inner dict with the greenhouse, so it changed too. The screen would still show dry basil, with no
+# error, and the grower might water it again.
 #
-# ### Exercise 3: keep the screen in step
+# ### Exercise 3: keep the screen's state up to date
 #
 # *6 minutes · easy*
 
 
 # %% tags=["answer:state_events"]
 def state_events(states):
-    """Yield a snapshot of the first of `states`, and then a delta for each that brings a change.
+    """Yield a snapshot of the first of `states`, and then a delta for each that is a change.
 
     A delta holds only what changed. If nothing did, yield nothing for that state.
     Yield a state's event before you take the next state, which may be the very same dict,
@@ -300,15 +302,16 @@ def state_events(states):
 lab.check("state_events", state_events)
 
 # %% [markdown] tags=["explain:state_events"]
-# `sent` is the server's record of what the screen has, so it must be a deep copy. A delta means
-# something only to a screen that has every earlier one. Starting each run with a snapshot repairs
-# a screen that missed some. Whatever is in the state reaches the user, so keep secrets out of it.
+# `sent` is the server's record of what the screen has, so it must be a deep copy. A delta is
+# correct only for a screen that has every earlier one. Starting each run with a snapshot repairs a
+# screen that missed some. Whatever is in the state reaches the user, so keep secrets out of it.
 
 # %% [markdown]
 # ## 4 · Ask first
 #
-# The stream goes one way, and the grower may be at lunch. So the agent does not wait. It ends the
-# run with an interrupt, and the answer arrives in the `resume` list of a *new* run.
+# The stream goes in one direction only, and the grower may not answer for an hour. So the agent
+# does not wait. It ends the run with an interrupt, and the answer arrives in the `resume` list of a
+# *new* run.
 #
 # ```mermaid
 # sequenceDiagram
@@ -331,11 +334,12 @@ for answer in run.resume:
 
 # %% [markdown]
 # It does: a string that is not empty counts as true. *Resolved* means only that the person answered
-# (the other status is *cancelled*). Nor did anything check that `i1` was ever asked, and a phone
+# (the other status is *cancelled*). Also, nothing checked that `i1` was ever asked, and a phone
 # that sends the request twice would water twice. So this server will remember its own questions.
+# Asking a person before an action is called **human in the loop**.
 #
 # It will also refuse an answer to a question that is not open. That is stricter than the
-# specification, which recommends a warning and carrying on without that answer.
+# specification, which recommends logging a warning and continuing without that answer.
 #
 # ### Exercise 4: act only on a yes
 #
@@ -361,8 +365,8 @@ class Approvals:
     def settle(self, run: RunAgentInput) -> list[ToolCallResultEvent]:
         """Act on `run.resume`, where None means no answers. This is called for every run.
 
-        It must answer each interrupt that waits on the run's thread once, and no other.
-        If it does not, raise Refusal and change nothing. If it does, they stop waiting.
+        The run must answer each interrupt that waits on its thread exactly once, and no other.
+        If it does not, raise Refusal and change nothing. If it does, those calls stop waiting.
         Return an event for each, with a new `message_id`, the `tool_call_id` and a `content`:
         the result of `execute` if the status is "resolved" and the payload's "approved" is
         exactly True, and "Declined." for anything else.
@@ -389,14 +393,14 @@ lab.check("approvals", Approvals)
 # %% [markdown] tags=["explain:approvals"]
 # One comparison catches answers that are missing, repeated, invented, or from another thread. The
 # call that runs is the one that the server kept, whatever the client's messages now say. Calls are
-# forgotten *before* they run, so a crash cannot lead to a second watering. A real server would keep
-# them in a database, and take them in one transaction, since two requests can arrive together.
+# removed *before* they run, so a crash cannot lead to a second watering. A real server would keep
+# them in a database, and remove them in one transaction, since two requests can arrive together.
 
 # %% [markdown]
 # ## 5 · All of it, live
 #
-# Here are your four answers round a model. `house.prompt` turns the conversation and the readings
-# into messages. `model.stream` gives the reply's text while it is written, and after that
+# This agent combines your four answers with a model. `house.prompt` turns the conversation and the
+# readings into messages. `model.stream` gives the reply's text while it is written, and after that
 # `stream.reply` holds the tool calls. A `paced` mock writes in real time, at a simulated speed.
 
 
@@ -423,7 +427,7 @@ def greenhouse_chat():
 ANSWERS = ["reply_events", "agent_app", "state_events", "approvals"]
 
 # %% [markdown]
-# First on the wire, with the text events left out. The approval is sent twice.
+# First, look at the raw events, with the text events left out. The approval is sent twice.
 
 
 # %%
@@ -447,8 +451,9 @@ lab.demo(ANSWERS, round_trip)
 # The first run proposes and the second acts, under the same `toolCallId`. The third ends in
 # RUN_ERROR, and no more water flows.
 #
-# Now be the grower. Type `Water the peas with 4 litres`, and watch the state as you approve. Then
-# decline one, and ask for more than the tank holds. The small print lists the latest run's events.
+# Now play the grower. Type `Water the peas with 4 litres`, and watch the state as you approve. Then
+# decline one, and ask for more than the tank holds. The small text at the bottom lists the latest
+# run's events.
 
 
 # %%
@@ -464,16 +469,16 @@ lab.demo(ANSWERS, open_the_greenhouse)
 # The view knows nothing of greenhouses or models. It draws events, so any agent that sends them can
 # take this one's place.
 #
-# ## 6 · Three protocols, three neighbours
+# ## 6 · The three protocols compared
 #
-# | | Joins your agent to | Unit of work | In the greenhouse |
+# | | Connects your agent to | Unit of work | In the greenhouse |
 # |---|---|---|---|
 # | MCP (lab 21) | tools and data | a call, with a schema | the valves and sensors |
 # | A2A (lab 22) | another agent | a task, with a state | a supplier's agent that plans a delivery |
 # | AG-UI | a person's screen | a run, as a stream of events | the grower's phone |
 #
 # One request may use all three: it arrives by AG-UI, the agent reads a sensor by MCP and orders
-# feed by A2A, and AG-UI reports each step. To choose, ask who is at the other end.
+# fertiliser by A2A, and AG-UI reports each step. To choose, ask who is at the other end.
 #
 # ## Success checklist
 
@@ -489,12 +494,13 @@ lab.quiz()
 # %% [markdown]
 # ## Common mistakes
 #
-# - **Taking a closed connection for a finished run.** Only RUN_FINISHED says so.
-# - **Collecting the events in a list.** The stream is valid, and the user stares at nothing.
+# - **Treating a closed connection as a finished run.** A run is finished only after RUN_FINISHED.
+# - **Collecting the events in a list.** The stream is valid, but the user sees nothing until the
+#   end.
 # - **Encoding with `model_dump_json()`.** It writes snake_case. Use the encoder.
 # - **Comparing the state with a shallow copy.** Inner changes are never sent.
 # - **Putting a `delta` into a page as HTML.** A model wrote it: escape it, as this view does.
-# - **Taking a thread id for a login.** This lab's app believes anyone who can reach it.
+# - **Using a thread id as authentication.** This lab's app trusts anyone who can reach it.
 #
 # ## Further reading
 #
@@ -506,12 +512,13 @@ lab.quiz()
 #   HTML standard.
 
 # %% [markdown] tags=["teaching"]
-# **Demonstrate.** Begin with the live view of the solution, and have the room list what the screen
-# must have been told. Then show the bytes. Take a vote on the HTTP status of the crashed run.
+# **Demonstrate.** Begin with the live view of the solution, and ask the class to list what the
+# screen must have been told. Then show the bytes. Take a vote on the HTTP status of the crashed
+# run.
 #
 # **Ask.** The connection drops just after the grower approves: was the bed watered, and how would
-# the screen find out? What does a restart of the server do to a waiting call? Which tools deserve
-# an approval, and what happens to the grower's attention if all of them get one?
+# the screen find out? What does a restart of the server do to a waiting call? Which tools need an
+# approval, and what happens to the grower's attention if all of them get one?
 #
 # **Usual wrong answers.** No END after the loop. The same message id in every reply. RUN_FINISHED
 # after RUN_ERROR. `except Exception` above `except Refusal`. `dict(state)` as the copy. Removing

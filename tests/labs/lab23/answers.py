@@ -1,4 +1,5 @@
 import json
+from copy import copy, deepcopy
 from itertools import groupby
 from uuid import uuid4
 
@@ -55,9 +56,21 @@ def counts_from_one(pieces):
     return by_groups(pieces, iter("123456").__next__)
 
 
+@wrong("reply_events", fails="streams_text")
+def skips_white_space(pieces):
+    return by_groups(piece for piece in pieces if not isinstance(piece, str) or piece.strip())
+
+
+@wrong("reply_events", fails="uses_new_ids")
+def names_a_message_after_its_text(pieces):
+    seen = []
+    return by_groups((seen.append(p) or p for p in pieces), lambda: str(hash(seen[-1])))
+
+
 @right("agent_app")
 def with_a_handler(agent, flaw=""):
     every_interrupt = []
+    caught = (Refusal, OSError) if flaw == "one kind of error" else Exception
 
     def stream(run):
         ids = {"threadId": run.thread_id, "runId": "r1" if flaw == "ids" else run.run_id}
@@ -66,10 +79,11 @@ def with_a_handler(agent, flaw=""):
         try:
             for item in list(agent(run)) if flaw == "list" else agent(run):
                 if isinstance(item, ag.BaseEvent):
-                    yield item
+                    if not (asked and flaw == "silent after asking"):
+                        yield item
                 else:
                     asked.append(item)
-        except Exception as error:
+        except caught as error:
             public = flaw == "leak" or isinstance(error, Refusal)
             yield ag.RunErrorEvent(message=str(error) if public else "Sorry.", code="failed")
             if flaw != "two endings":
@@ -102,6 +116,8 @@ flawed_app("list", "streams_a_run")
 flawed_app("trusting", "refuses_bad_requests")
 flawed_app("leak", "reports_failure")
 flawed_app("two endings", "reports_failure")
+flawed_app("one kind of error", "reports_failure")
+flawed_app("silent after asking", "ends_with_interrupts")
 flawed_app("shared", "ends_with_interrupts")
 
 
@@ -134,6 +150,22 @@ def sends_empty_deltas(states):
 @wrong("state_events", fails="sends_only_changes")
 def sends_only_snapshots(states):
     return (ag.StateSnapshotEvent(snapshot=state) for state in states)
+
+
+@wrong("state_events", fails="sees_changes_in_place")
+def copies_two_levels(states):
+    return through_json(states, copy=lambda state: {k: copy(v) for k, v in state.items()})
+
+
+@wrong("state_events", fails="sends_only_changes")
+def takes_an_empty_state_for_none(states):
+    last = None
+    for state in states:
+        if not last:
+            yield ag.StateSnapshotEvent(snapshot=state)
+        elif state != last:
+            yield ag.StateDeltaEvent(delta=make_patch(last, state).patch)
+        last = deepcopy(state)
 
 
 @right("approvals")
@@ -201,3 +233,30 @@ class IgnoresTheThread(Ledger):
 class NeverForgets(Ledger):
     def take(self, key):
         return self.rows[key][1]
+
+
+@wrong("approvals", fails="keeps_threads_apart")
+class SharesCallsBetweenObjects(Ledger):
+    def __init__(self, execute, rows={}):  # noqa: B006
+        self.execute, self.rows = execute, rows
+
+
+@wrong("approvals", fails="only_true_is_yes")
+class AcceptsTrueAsText(Ledger):
+    def is_yes(self, entry):
+        return super().is_yes(entry) or entry.payload == {"approved": "true"}
+
+
+@wrong("approvals", fails="refuses_stray_answers")
+class CountsTheAnswers(Ledger):
+    def settle(self, run):
+        entries, keys = run.resume or [], self.open_on(run.thread_id)
+        if len(entries) != len(keys) or any(e.interrupt_id not in keys for e in entries):
+            raise Refusal("No.")
+        return [self.result(self.take(entry.interrupt_id), entry) for entry in entries]
+
+
+@wrong("approvals", fails="acts_once")
+class NamesAResultAfterItsCall(Ledger):
+    def result(self, call, entry):
+        return super().result(call, entry).model_copy(update={"message_id": call.id})

@@ -41,7 +41,7 @@ def play(case: Case, screen: Screen, events: Any) -> list[str]:
     try:
         return [event["type"] for event in screen.follow(chunks)][1:-1]
     except StreamError as error:
-        case.fail(f"Sent between a RUN_STARTED and a RUN_FINISHED, they broke the client. {error}")
+        case.fail(f"The client refused the events (RUN_STARTED counts as event 1). {error}")
 
 
 def shown(screen: Screen) -> list[Any]:
@@ -63,8 +63,8 @@ def text_events(words: Iterable[str], message_id: str = "m") -> Iterator[Any]:
     yield TextMessageEndEvent(message_id=message_id)
 
 
-class Served:
-    """The app that an answer builds round `agent`, noting the exceptions that a server hides."""
+class ServedApp:
+    """The app that an answer builds for `agent`. It records exceptions that a server would hide."""
 
     def __init__(self, answer: Any, case: Case, agent: Callable[[Any], Iterator[Any]]) -> None:
         from starlette.applications import Starlette
@@ -82,28 +82,25 @@ class Served:
             raise
 
     def ending(self, text: str, expected: str) -> Json:
-        """Run once, insist on a sound stream that ends as expected, and return its last event."""
+        """Run once, require a valid stream that ends as expected, and return its last event."""
         self.chat.say(text)
         screen = self.chat.screen
         last = screen.events[-1] if screen.events else {}
         if screen.error and screen.error != f"The agent reports: {last.get('message')}":
             self.case.fail(screen.error + self.crash)
-        self.case.expect(last["type"], expected, f"The last event is off. {screen.error}".strip())
+        self.case.expect(last["type"], expected, f"The last event is wrong. {screen.error}".strip())
         return last
 
 
-class Gate:
-    """An answer's `Approvals`, round a tool that notes what it is asked to do."""
+class ApprovalsClient:
+    """Uses an answer's `Approvals`, which is given a tool that records its calls."""
 
     def __init__(self, answer: Any, case: Case) -> None:
-        self.case, self.thread = case, f"thread-{case.rng.randrange(1000)}"
-        self.executed: list[ToolCall] = []
+        self.case, self.thread = case, f"thread-{case.rng.randrange(10**6)}"
+        self.execute = case.spy("execute", lambda call: f"Did {call.id}.")
+        self.message_ids: set[str] = set()
         self.approvals = case.call(answer, self.execute)
         case.require(hasattr(self.approvals, "settle"), "It should have `ask` and `settle`.")
-
-    def execute(self, call: ToolCall) -> str:
-        self.executed.append(call)
-        return f"Did {call.id}."
 
     def ask(self, call: ToolCall, thread: str = "") -> Any:
         from ag_ui.core import Interrupt
@@ -126,8 +123,9 @@ class Gate:
         self.case.expect_type(results, list, "What `settle` returns")
         for result in results:
             self.case.expect_type(result, ToolCallResultEvent, "A result")
-        ids = {result.message_id for result in results}
-        self.case.require(len(ids) == len(results), "Each result needs a message id of its own.")
+            is_new = result.message_id not in self.message_ids
+            self.case.require(is_new, f"The message id {result.message_id!r} was used before.")
+            self.message_ids.add(result.message_id)
         return {result.tool_call_id: result.content for result in results}
 
 

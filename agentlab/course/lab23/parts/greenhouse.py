@@ -74,7 +74,7 @@ class Greenhouse:
 
 
 def pieces_of(reply: Message) -> Iterator[str | ToolCall]:
-    """Hand out a finished reply a word at a time, at a simulated pace, and then its calls."""
+    """Yield a finished reply a word at a time, at a simulated pace, and then its calls."""
     for word in re.findall(r"\s*\S+", reply.content):
         time.sleep(SECONDS_A_WORD)
         yield word
@@ -96,7 +96,8 @@ def gardener(request: Request) -> Answer | str:
     if not is_order or YES_OR_NO.match(task) or not request.tools:
         return _readings(state, task, named)
     litres = re.findall(r"-?\d[\d.,]*\d|-?\d", task)
-    if left := unfollowed(task, "water litre liter l bed each", *named, *litres):
+    choice = "or" * (len(litres) > 1)  # "4 or 5" is understood, and gets the question below
+    if left := unfollowed(task, "water litre liter l bed each", choice, *named, *litres):
         return refusal(left, can=f"water the beds that you name ({', '.join(beds)}) at once")
     if not named or len(litres) != 1 or not re.fullmatch(r"\d{1,6}", litres[0]):
         return f"Name a bed ({', '.join(beds)}) and one whole number of litres."
