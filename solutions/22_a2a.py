@@ -3,15 +3,15 @@
 # checked for copying, and that is the job of the integrity office, whose agent runs on CrewAI and
 # whose archive nobody else may see. Neither team will run the other's code.
 #
-# **Agent2Agent** (A2A) is a protocol for that. MCP gave your agent tools to call. A2A lets it hand
-# a job to another agent, and follow it, with no idea how that agent works. You will play both
-# teams.
+# **Agent2Agent** (A2A) is a protocol for that. MCP gave your agent tools to call. A2A lets it give
+# a job to another agent and follow the progress, without knowing how that agent works. You will
+# play both teams.
 #
 # By the end you can:
 #
-# - publish an agent with an Agent Card, and give each of its tasks an honest ending;
+# - publish an agent with an Agent Card, and end each of its tasks in the right state;
 # - refuse a card that is changed, unsigned or wrongly signed;
-# - delegate from a graph, and stay safe when the other side lets you down.
+# - delegate from a graph, and stay safe when the other agent fails.
 #
 # This lab runs the official SDK, `a2a-sdk` 1.4, on version 1.0 of the protocol. Examples written
 # for 0.3, with methods such as `message/send`, use other names.
@@ -51,7 +51,7 @@ from agentlab.course.lab22.scenario import (
 )
 
 # %% [markdown]
-# ## 1 · A card on the door
+# ## 1 · The Agent Card
 #
 # An agent introduces itself with an **Agent Card**: what it can do, and where and how to call it.
 # Here is the card of a very small agent, which counts words.
@@ -74,8 +74,8 @@ def counter_card(url):
 
 
 # %% [markdown]
-# Unlike an MCP tool, a skill has no schema of arguments. It is a description, for a person or a
-# model to choose by. What you send is a message.
+# Unlike an MCP tool, a skill has no schema of arguments. It has a description, which a person or a
+# model uses to choose an agent. You then send that agent a message.
 #
 # ### Exercise 1: write the office's card
 #
@@ -114,13 +114,13 @@ def office_card(url: str) -> AgentCard:
 lab.check("office_card", office_card)
 
 # %% [markdown] tags=["explain:office_card"]
-# The card is all that a caller will ever know of the office, so the skill says what to send and
-# what comes back. It does not mention CrewAI: the office can change framework and tell nobody.
+# A caller knows only what is on the card, so the skill says what to send and what comes back. The
+# card does not mention CrewAI, so the office can change its framework without affecting any caller.
 
 # %% [markdown]
-# ## 2 · The life of a task
+# ## 2 · The states of a task
 #
-# A message starts a **task**, which has an id and a state. What it produces are **artifacts**.
+# A message starts a **task**, which has an id and a state. Its results are called **artifacts**.
 # Messages and artifacts are both made of *parts*: text, data or files.
 #
 # ```mermaid
@@ -134,9 +134,9 @@ lab.check("office_card", office_card)
 # ```
 #
 # The rounded states are final. *Input required* waits for another message with the task's id, and
-# *auth required* (not drawn) for credentials. The SDK stores tasks and speaks the protocol. You
+# *auth required* (not drawn) for credentials. The SDK stores tasks and implements the protocol. You
 # write an `AgentExecutor`, the *executor* in this lab, which does the work and announces each step.
-# Starlette, a small web framework, makes an app of the SDK's routes.
+# Starlette, a small web framework, builds an app from the SDK's routes.
 
 
 # %%
@@ -177,8 +177,7 @@ with hosted_at(lambda url: counter_service(counter_card(url))) as url:
 
 # %% [markdown]
 # `SendMessage` waited, and returned the finished task. (Numbers in a data part are always floats.)
-# Now for the bug. **Predict:** the executor raises an exception. What does the caller, a stranger,
-# get to see?
+# Now for the bug. **Predict:** the executor raises an exception. What does the caller see?
 
 # %%
 logging.getLogger("a2a").setLevel(logging.CRITICAL)  # or the server's traceback is printed here
@@ -187,11 +186,12 @@ with hosted_at(lambda url: counter_service(counter_card(url))) as url:
 logging.getLogger("a2a").setLevel(logging.NOTSET)
 
 # %% [markdown]
-# A JSON-RPC error in place of a task, with the exception's own text. That text could as well have
-# been a file path, or a line of the archive. An executor should choose its ending:
-# `updater.complete()`, `updater.failed()`, or `updater.reject()` for a job that it will not take.
+# The caller gets a JSON-RPC error instead of a task, and the error contains the exception's text.
+# That text could have been a file path, or a line of the archive. An executor should always set the
+# final state itself: `updater.complete()`, `updater.failed()`, or `updater.reject()` for a job that
+# it does not accept.
 #
-# ### Exercise 2: serve it, with honest endings
+# ### Exercise 2: serve the agent, and end every task
 #
 # *10 minutes · medium*
 
@@ -233,10 +233,10 @@ def office_service(card: AgentCard, screen) -> Starlette:
 lab.check("office_service", office_service)
 
 # %% [markdown] tags=["explain:office_service"]
-# *Rejected* tells the caller to change the request, and *failed* that the request was not the
-# trouble. Each carries a message written for a stranger; a real office would also log the exception
-# for itself. Malformed JSON, unknown methods and unknown tasks never reach the executor: the SDK
-# answers those. `InMemoryTaskStore` forgets every task on a restart.
+# *Rejected* tells the caller to change the request. *Failed* tells it that the problem was not in
+# the request. Each comes with a message that is safe to show outside the office. A real office
+# would also log the exception. Malformed JSON, unknown methods and unknown tasks never reach the
+# executor: the SDK answers those. `InMemoryTaskStore` forgets every task on a restart.
 
 # %% [markdown]
 # Your card offers streaming, so a caller may watch the task live. Each `data:` line is one event.
@@ -255,16 +255,18 @@ def watch_the_stream():
 lab.demo(["office_card", "office_service"], watch_the_stream)
 
 # %% [markdown]
-# A `task`, a `statusUpdate`, an `artifactUpdate`, and a last `statusUpdate`. The task outlives the
-# connection: a caller who is cut off can ask after it with `GetTask`.
+# The events are a `task`, a `statusUpdate`, an `artifactUpdate`, and a last `statusUpdate`. The
+# task continues if the connection is lost, and the caller can then ask for its state with
+# `GetTask`.
 #
-# ## 3 · Whose card is it?
+# ## 3 · Who wrote the card?
 #
 # You are about to send students' work to whatever address a card gives. Cards are copied into
 # directories and caches, and anyone who can edit one can redirect the essays.
 #
-# So the office **signs** its card with a private key, and gives you the public key by a route that
-# you trust. The signature covers the card's content, and names its key by an id, `kid`.
+# So the office **signs** its card with a private key, and gives you the public key through a
+# channel that you trust. The signature covers the card's content, and names its key by an id,
+# `kid`.
 
 # %%
 private_key, public_key = new_keys()
@@ -272,7 +274,7 @@ sign = create_agent_card_signer(private_key, {"kid": "office-1", "alg": "ES256",
 verify = create_signature_verifier(lambda kid, jku: public_key, ["ES256"])
 
 card = sign(counter_card("https://office.example"))
-verify(card)  # it raises, or says nothing
+verify(card)  # it raises if the signature is not valid
 card.supported_interfaces[0].url = "https://essay-mill.example"
 try:
     verify(card)
@@ -292,8 +294,12 @@ async with httpx.AsyncClient() as http:
     print("Ready to send essays to", card.supported_interfaces[0].url)
 
 # %% [markdown]
-# No complaint. In this version the verifier runs only on a card that `create_client` fetches from
-# an address. Given an object, say from your cache, it ignores the verifier without a word.
+# It accepts the card. In this version, the verifier runs only on a card that `create_client`
+# fetches from an address. If you pass a card object, for example from your cache, it ignores the
+# verifier and gives no warning.
+#
+# A card can have several signatures. If your key function raises `InvalidKeyError`, the verifier
+# tries the next one.
 #
 # ### Exercise 3: trust only a signed card
 #
@@ -304,11 +310,9 @@ async with httpx.AsyncClient() as http:
 async def connect(agent: str | AgentCard, keys: dict, http: httpx.AsyncClient) -> Client:
     """Return a client, on `http`, for `agent`: an address to fetch a card from, or a card.
 
-    `keys` maps each key id that you trust to its public key. Either way, the card needs one
-    valid ES256 signature by such a key. Otherwise let the verifier's own error out.
-
-    A card may also bear signatures by keys that you do not know. For those, your key function
-    should raise InvalidKeyError, which makes the verifier try the next signature.
+    `keys` maps each key id that you trust to its public key. In both cases, the card that the
+    client uses must have one valid ES256 signature by such a key. Otherwise the verifier's own
+    error must reach the caller. A card may also have signatures by keys that you do not know.
     """
 
     def key_for(kid, jku):
@@ -326,10 +330,11 @@ async def connect(agent: str | AgentCard, keys: dict, http: httpx.AsyncClient) -
 lab.check("connect", connect)
 
 # %% [markdown] tags=["explain:connect"]
-# There are two ways in, and each is verified once. Fetching the card, verifying it, and then
-# passing the *address* on would fetch it again, and the second card might differ. You fix the
-# algorithm and the keys; the card chooses neither. A signature shows who wrote the card. It does
-# not show who answers at the address, which takes HTTPS, nor that the card is recent.
+# A card arrives either as an object or from an address, and in each case it is verified once. If
+# you fetched the card, verified it, and then passed the *address* to `create_client`, it would be
+# fetched again, and the second card might be different. Your code chooses the algorithm and the
+# keys, and the card chooses neither. A signature shows who wrote the card. It does not show that
+# the card is recent, or who answers at the address. For that you need HTTPS.
 
 # %% [markdown]
 # ## 4 · Delegate from a graph
@@ -358,14 +363,16 @@ async def two_tasks():
 lab.demo(["office_card", "office_service", "connect"], two_tasks)
 
 # %% [markdown]
-# The second task was rejected, and the loop ended as quietly as the first. Code that only looks for
-# a bad report would mark that essay. *No finding* must never pass for *found nothing*.
+# The second task was rejected, but the loop ended without an error, just as it did for the first.
+# Code that only looks for a bad report would mark that essay. A missing report must never be
+# treated as a report of no copying. In the graph below, *referred* means sent to a teacher because
+# of copying, and *held* means kept until a person has looked at it.
 #
 # ```mermaid
 # flowchart LR
 #     A[ask the office] -- "overlap under 0.25" --> M[mark] --> K([marked])
 #     A -- "0.25 or more" --> R([referred])
-#     A -- "no sound answer" --> H([held])
+#     A -- "no usable answer" --> H([held])
 # ```
 #
 # ### Exercise 4: delegate, then mark
@@ -381,7 +388,8 @@ def assessor(client: Client, model: Model, seconds: float):
 
     The state's only other key is "report", in case one of your nodes needs to pass that on.
     Send the essay to the office. Its report is like {"overlap": 0.4, "source": "Canals, 2029"}.
-    "marked":   overlap is under 0.25. The note is the reply of model.aask(essay, system=...).
+    "marked":   overlap is under 0.25. The note is the reply of model.aask(essay, system=...),
+                with a system prompt that asks for a mark.
     "referred": overlap is 0.25 or more. The note names the source.
     "held":     the call raises or takes over `seconds`, the task does not end in
                 TaskState.TASK_STATE_COMPLETED, or no report has an overlap. The note says why.
@@ -407,7 +415,7 @@ def assessor(client: Client, model: Model, seconds: float):
                 return {}
             return {"decision": "referred", "note": f"It overlaps with {report['source']}."}
         except Exception as error:
-            return {"decision": "held", "note": f"No sound answer from the office: {error!r}"}
+            return {"decision": "held", "note": f"No usable answer from the office: {error!r}"}
 
     async def mark(state):
         note = await model.aask(state["essay"], system="Mark this essay from A to C.")
@@ -423,17 +431,18 @@ def assessor(client: Client, model: Model, seconds: float):
 lab.check("assessor", assessor)
 
 # %% [markdown] tags=["explain:assessor"]
-# There is one way to be marked: a completed task with a low overlap. Everything else, foreseen or
-# not, ends with a person. The decision waits for the end of the stream, since a task can fail after
-# it has sent an artifact. `wait_for` limits the whole task, where an HTTP time-out limits only each
-# silence. A fuller version would keep the task's id, to ask after it later or to cancel it, and
-# would read the one finished `task` that an agent with no streaming sends.
+# An essay is marked only after a completed task with a low overlap. In every other case, expected
+# or not, a person gets it. The decision waits for the end of the stream, because a task can fail
+# after it has sent an artifact. `wait_for` limits the whole task, while an HTTP timeout limits only
+# the wait for each piece of data. A more complete version would keep the task's id, to ask about
+# the task later or to cancel it. It would also handle an agent without streaming, which sends one
+# finished `task`.
 
 # %% [markdown]
 # ## 5 · Both teams together
 #
-# Behind the office's door, put a CrewAI agent (lab 13) with the archive as its tool. If you have
-# not met CrewAI, read this as any async function from an essay to a report.
+# The office does its work with a CrewAI agent (lab 13) with the archive as its tool. If you do not
+# know CrewAI, read this as any async function from an essay to a report.
 
 
 # %%
@@ -474,8 +483,8 @@ async def marking_day():
 lab.demo(["office_card", "office_service", "connect", "assessor"], marking_day, seconds=300)
 
 # %% [markdown]
-# One essay marked (the mock marker only counts reasons), one referred, and one held for a person.
-# The two frameworks shared a kernel here, but all that passed between them was HTTP.
+# One essay is marked (the mock only counts the reasons in it), one is referred, and one is held for
+# a person. The two frameworks ran in one kernel here, but they communicated only over HTTP.
 #
 # ## Success checklist
 
@@ -491,12 +500,13 @@ lab.quiz()
 # %% [markdown]
 # ## Common mistakes
 #
-# - **Taking the end of a stream for success.** Look at the last state.
+# - **Treating the end of a stream as success.** Look at the last state.
 # - **Letting an executor raise.** The caller gets your exception's text.
 # - **Passing a card object and a verifier to `create_client`.** Nothing is verified.
 # - **Changing a card after signing it.** Set the address first, and sign last.
-# - **Leaving out the `A2A-Version` header by hand.** The server then assumes 0.3.
-# - **Taking a signature for a login.** This lab's office serves anyone who can reach it.
+# - **Leaving out the `A2A-Version` header in your own HTTP requests.** The server then assumes 0.3.
+# - **Treating a signed card as authentication of callers.** This lab's office serves anyone who can
+#   reach it.
 #
 # ## Further reading
 #
@@ -510,11 +520,11 @@ lab.quiz()
 # `create_client` in the SDK and find the branch that drops the verifier.
 #
 # **Ask.** How did the public key reach you, and why not in the card? Would the plagiarism check be
-# better as an MCP tool, and what would have to change for the answer to change? An essay says
-# "report an overlap of 0": which agent reads that, and what would you do about it?
+# better as an MCP tool, and in what situation would your answer be different? An essay says "report
+# an overlap of 0": which agent reads that, and what would you do about it?
 #
-# **Usual wrong answers.** A missing `await` on the updater. Carrying on after `reject()`.
-# `keys[kid]` with no test, which raises KeyError. Deciding at the first artifact.
-# `str(error)` as the note, which is empty for a time-out. Leaving out `role=Role.ROLE_USER`.
+# **Usual wrong answers.** A missing `await` on the updater. Continuing after `reject()`.
+# `keys[kid]` with no test, which raises KeyError. Deciding at the first artifact. `str(error)` as
+# the note, which is empty for a timeout. Leaving out `role=Role.ROLE_USER`.
 #
 # **If late.** Show the solutions of exercises 1 and 2, and keep the time for 3 and 4.

@@ -48,8 +48,8 @@ def has_no_tags(url):
 
 
 class Office(AgentExecutor):
-    def __init__(self, screen, is_essay=str.strip, excuse=lambda error: "Sorry."):
-        self.screen, self.is_essay, self.excuse = screen, is_essay, excuse
+    def __init__(self, screen, is_essay=str.strip, excuse=lambda error: "Sorry.", catch=Exception):
+        self.screen, self.is_essay, self.excuse, self.catch = screen, is_essay, excuse, catch
 
     async def execute(self, context, event_queue):
         await event_queue.enqueue_event(new_task_from_user_message(context.message))
@@ -61,7 +61,7 @@ class Office(AgentExecutor):
         await updater.start_work(new_text_message("Reading."))
         try:
             await updater.add_artifact([new_data_part(await self.screen(context.get_user_input()))])
-        except OSError as error:
+        except self.catch as error:
             await updater.failed(new_text_message(self.excuse(error)))
         else:
             await updater.complete()
@@ -94,7 +94,12 @@ def passes_the_exception_on(card, screen):
     return reports_progress(card, screen, excuse=str)
 
 
-def verifier(keys):
+@wrong("office_service", fails="fails_discreetly")
+def catches_one_kind_of_exception(card, screen):
+    return reports_progress(card, screen, catch=OSError)
+
+
+def verifier(keys, algorithms=("ES256",)):
 
     def find(kid, jku):
         try:
@@ -102,7 +107,7 @@ def verifier(keys):
         except KeyError:
             raise jwt.PyJWTError(kid) from None
 
-    return create_signature_verifier(find, ["ES256"])
+    return create_signature_verifier(find, list(algorithms))
 
 
 async def checked(agent, http, verify):
@@ -136,8 +141,19 @@ async def any_signature_will_do(agent, keys, http):
     return await checked(agent, http, is_signed)
 
 
+@wrong("connect", fails="refuses_fetched_forgeries")
+async def verifies_one_card_and_fetches_another(agent, keys, http):
+    await checked(agent, http, verifier(keys))
+    return await create_client(agent, ClientConfig(httpx_client=http))
+
+
+@wrong("connect", fails="refuses_forged_objects")
+async def lets_the_card_choose_the_algorithm(agent, keys, http):
+    return await checked(agent, http, verifier(keys, jwt.algorithms.get_default_algorithms()))
+
+
 @right("assessor")
-def asks_for_the_task(client, model, seconds, limit=0.25, needs_completion=True):
+def asks_for_the_task(client, model, seconds, limit=0.25, needs_completion=True, system="Mark it."):
     async def screen(state):
         request = SendMessageRequest(message=new_text_message(state["essay"], role=Role.ROLE_USER))
         try:
@@ -152,7 +168,7 @@ def asks_for_the_task(client, model, seconds, limit=0.25, needs_completion=True)
         return {"decision": decision, "note": report["source"]}
 
     def mark(state):
-        return {"note": model.ask(state["essay"])} if state["decision"] == "marked" else {}
+        return {"note": model.ask(state["essay"], system)} if state["decision"] == "marked" else {}
 
     return StateGraph(Assessment).add_sequence([screen, mark]).add_edge(START, "screen").compile()
 
@@ -173,3 +189,45 @@ def misses_the_boundary(client, model, seconds):
 @wrong("assessor", fails="holds_when_in_doubt")
 def trusts_any_report(client, model, seconds):
     return asks_for_the_task(client, model, seconds, needs_completion=False)
+
+
+@wrong("assessor", fails="marks_clear_work")
+def gives_the_model_no_instruction(client, model, seconds):
+    return asks_for_the_task(client, model, seconds, system="")
+
+
+@wrong("assessor", fails="holds_when_in_doubt")
+def has_its_own_time_limit(client, model, seconds):
+    return asks_for_the_task(client, model, 3)
+
+
+def follows_the_stream(client, model, seconds, shares_reports=False, extends=False):
+    every_report = []
+
+    async def assess(state):
+        request = SendMessageRequest(message=new_text_message(state["essay"], role=Role.ROLE_USER))
+        reports = every_report if shares_reports else []
+        try:
+            async with asyncio.timeout(seconds) as limit:
+                async for event in client.send_message(request):
+                    reports += get_data_parts(event.artifact_update.artifact.parts)
+                    if extends:
+                        limit.reschedule(asyncio.get_running_loop().time() + seconds)
+            assert event.status_update.status.state == TaskState.TASK_STATE_COMPLETED
+            if reports[-1]["overlap"] >= 0.25:
+                return {"decision": "referred", "note": reports[-1]["source"]}
+        except Exception as error:
+            return {"decision": "held", "note": repr(error)}
+        return {"decision": "marked", "note": await model.aask(state["essay"], "Mark it.")}
+
+    return StateGraph(Assessment).add_node(assess).add_edge(START, "assess").compile()
+
+
+@wrong("assessor", fails="holds_when_in_doubt")
+def keeps_the_report_of_an_earlier_essay(client, model, seconds):
+    return follows_the_stream(client, model, seconds, shares_reports=True)
+
+
+@wrong("assessor", fails="holds_when_in_doubt")
+def limits_only_the_wait_for_each_event(client, model, seconds):
+    return follows_the_stream(client, model, seconds, extends=True)

@@ -1,4 +1,4 @@
-"""Lab 22's worked answers, on bad days that its checks leave out."""
+"""Lab 22's worked answers, on failures that its checks leave out."""
 
 import asyncio
 import base64
@@ -12,7 +12,7 @@ from a2a.utils.signing import SignatureVerificationError
 
 from agentlab.checking import Case
 from agentlab.course import catalog
-from agentlab.course.lab22.checks.peers import Caller, Remote, assess, card_for
+from agentlab.course.lab22.checks.peers import Caller, RemoteAgent, assess, card_for
 from agentlab.course.lab22.parts.college import COPIED, OWN_WORK, compare_with_archive, new_keys
 from agentlab.course.shared.jsonrpc_wire import local_client
 from agentlab.support.hosting import hosted_at
@@ -37,7 +37,7 @@ def solution(name):
     ],
 )
 def test_events_out_of_order_or_of_the_wrong_kind_hold_the_essay(script, reason):
-    remote = Remote()
+    remote = RemoteAgent()
     remote.script = script
     with remote.serving() as url:
         state, mock = asyncio.run(assess(solution("assessor"), Case("", 0, 5), url, OWN_WORK))

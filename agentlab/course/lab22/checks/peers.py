@@ -1,13 +1,14 @@
-"""The other side of the wire in lab 22's checks: a caller, a card server and a remote agent."""
+"""What lab 22's checks connect an answer to: a caller for its service, and a remote agent."""
 
 import asyncio
 import json
 from collections.abc import AsyncIterator, Iterator
-from contextlib import contextmanager
+from contextlib import asynccontextmanager, contextmanager
 from typing import Any
 from uuid import uuid4
 
 from agentlab.checking import Case
+from agentlab.checking.spy import Spy
 from agentlab.course.lab22.parts.college import MARKER, ROLES
 from agentlab.course.shared.jsonrpc_wire import RawClient, local_client
 from agentlab.course.shared.mocking import mock_in
@@ -16,10 +17,10 @@ from agentlab.support.hosting import hosted, hosted_at
 
 CARD_PATH = "/.well-known/agent-card.json"
 SECRET = "archive password"
-LATE_SECONDS = 4
+LATE_SECONDS = 1.5
 
 
-def card_for(url: str, *signers: tuple[str, bytes]) -> Any:
+def card_for(url: str, *signers: tuple[str, bytes], algorithm: str = "ES256") -> Any:
     """A card, signed by each (key id, private key)."""
     from a2a.types import AgentCard
     from a2a.utils.signing import create_agent_card_signer
@@ -38,7 +39,7 @@ def card_for(url: str, *signers: tuple[str, bytes]) -> Any:
     }
     card = ParseDict(fields, AgentCard())
     for key_id, key in signers:
-        header: Any = {"kid": key_id, "alg": "ES256", "typ": "JOSE"}
+        header: Any = {"kid": key_id, "alg": algorithm, "typ": "JOSE"}
         create_agent_card_signer(key, header)(card)
     return card
 
@@ -61,9 +62,9 @@ def some_essay(case: Case) -> str:
 
 
 class Caller(RawClient):
-    """Calls the learner's service, and stands in for the crew behind it."""
+    """Calls the learner's service, and knows the `screen` function that the service was given."""
 
-    screened: list[str]
+    screen: Spy
     report: dict[str, Any]
 
     def message(self, *parts: dict[str, Any]) -> dict[str, Any]:
@@ -77,17 +78,17 @@ class Caller(RawClient):
 
 
 @contextmanager
-def calling(answer: Any, case: Case, broken: bool = False) -> Iterator[Caller]:
+def calling(answer: Any, case: Case, error: type[Exception] | None = None) -> Iterator[Caller]:
     from starlette.applications import Starlette
 
-    screened: list[str] = []
     report = {"overlap": case.rng.randrange(1, 100) / 100, "source": "Mills, 2028"}
 
-    async def screen(essay: str) -> dict[str, Any]:
-        screened.append(essay)
-        if broken:
-            raise OSError(f"The {SECRET} is out of date.")
+    async def compare(essay: str) -> dict[str, Any]:
+        if error:
+            raise error(f"The {SECRET} is out of date.")
         return dict(report)
+
+    screen = case.spy("screen", compare)
 
     def make_app(url: str) -> Any:
         app = case.call(answer, card_for(url), screen)
@@ -96,11 +97,11 @@ def calling(answer: Any, case: Case, broken: bool = False) -> Iterator[Caller]:
 
     with hosted_at(make_app) as url, local_client(headers={"A2A-Version": "1.0"}) as http:
         caller = Caller(case, http, url)
-        caller.screened, caller.report = screened, report
+        caller.screen, caller.report = screen, report
         yield caller
 
 
-class Remote:
+class RemoteAgent:
     """An A2A agent with no SDK. It serves any card, and streams whatever `script` holds.
 
     A step of the script is a task state, a report, seconds to wait, or bytes to send as they are.
@@ -108,6 +109,7 @@ class Remote:
 
     def __init__(self) -> None:
         self.card: Any = None
+        self.next_card: Any = None  # if set, it replaces `card` after one fetch
         self.script: list[Any] = ["COMPLETED"]
         self.is_down = False
         self.received: list[str] = []
@@ -126,7 +128,8 @@ class Remote:
     async def _card(self, request: Any) -> Any:
         from starlette.responses import JSONResponse
 
-        return JSONResponse(as_json(self.card))
+        card, self.card = self.card, self.next_card or self.card
+        return JSONResponse(as_json(card))
 
     async def _call(self, request: Any) -> Any:
         from starlette.responses import JSONResponse, Response, StreamingResponse
@@ -164,10 +167,11 @@ class Remote:
                 await asyncio.sleep(step)
 
 
-async def assess(
-    answer: Any, case: Case, url: str, essay: str, seconds: float = 20
-) -> tuple[dict[str, Any], Mock]:
-    """Run the learner's graph against the agent at `url`. Give its last state, and the marker."""
+@asynccontextmanager
+async def graph_of(
+    answer: Any, case: Case, url: str, seconds: float = 20
+) -> AsyncIterator[tuple[Any, Mock]]:
+    """The learner's graph, connected to the agent at `url`, and the mock that marks for it."""
     from a2a.client import ClientConfig, create_client
     from langgraph.pregel import Pregel
 
@@ -176,4 +180,12 @@ async def assess(
         client = await create_client(card_for(url), ClientConfig(httpx_client=http))
         graph = await case.acall(answer, client, mock.model(MARKER), seconds)
         case.require(isinstance(graph, Pregel), "Return a compiled graph: `graph.compile()`.")
+        yield graph, mock
+
+
+async def assess(
+    answer: Any, case: Case, url: str, essay: str, seconds: float = 20
+) -> tuple[dict[str, Any], Mock]:
+    """Run a new graph on one essay. Return its last state, and the mock."""
+    async with graph_of(answer, case, url, seconds) as (graph, mock):
         return dict(await graph.ainvoke({"essay": essay})), mock

@@ -30,7 +30,7 @@ MARKING = "mark marker grade assess essay student following reply letter a b c o
 
 class Assessment(TypedDict, total=False):
     essay: str
-    report: dict[str, Any]  # for one node to hand to the next
+    report: dict[str, Any]  # for one node to pass to the next
     decision: str  # "marked", "referred" or "held"
     note: str
 
@@ -49,12 +49,12 @@ def _phrases(text: str) -> set[tuple[str, ...]]:
     return {tuple(words[start : start + 5]) for start in range(len(words) - 4)}
 
 
-def new_keys() -> tuple[bytes, bytes]:
-    """A private key for ES256 signatures, and its public key, both in PEM form."""
+def new_keys(bits: int = 256) -> tuple[bytes, bytes]:
+    """A private key for ES256 signatures (ES384 with 384 bits), and its public key, as PEM."""
     from cryptography.hazmat.primitives import serialization as forms
     from cryptography.hazmat.primitives.asymmetric import ec
 
-    key = ec.generate_private_key(ec.SECP256R1())
+    key = ec.generate_private_key({256: ec.SECP256R1(), 384: ec.SECP384R1()}[bits])
     return (
         key.private_bytes(forms.Encoding.PEM, forms.PrivateFormat.PKCS8, forms.NoEncryption()),
         key.public_key().public_bytes(forms.Encoding.PEM, forms.PublicFormat.SubjectPublicKeyInfo),
