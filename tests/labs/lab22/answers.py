@@ -99,6 +99,22 @@ def catches_one_kind_of_exception(card, screen):
     return reports_progress(card, screen, catch=OSError)
 
 
+@wrong("office_service", fails="refuses_bad_requests")
+def continues_after_rejecting(card, screen):
+    class Continues(Office):
+        async def execute(self, context, event_queue):
+            await event_queue.enqueue_event(new_task_from_user_message(context.message))
+            updater = TaskUpdater(event_queue, context.task_id, context.context_id)
+            if not context.get_user_input().strip():
+                await updater.reject()
+            await updater.start_work()
+            await updater.add_artifact([new_data_part(await screen(context.get_user_input()))])
+            await updater.complete()
+
+    handler = DefaultRequestHandler(Continues(screen), InMemoryTaskStore(), card)
+    return Starlette(routes=[*create_jsonrpc_routes(handler, "/"), *create_agent_card_routes(card)])
+
+
 def verifier(keys, algorithms=("ES256",)):
 
     def find(kid, jku):

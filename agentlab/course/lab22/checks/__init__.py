@@ -101,6 +101,9 @@ def refuses_bad_requests(answer: Any, case: Case) -> None:
         for part in parts:
             expect_state(case, caller.task(part), "REJECTED")
             case.expect_calls(message="`screen` should not be called. Return after `reject()`.")
+        events = caller.send("SendStreamingMessage", message=caller.message({"text": " "}))
+        errors = [event["error"] for event in events if "error" in event]
+        case.expect(errors, [], "The stream has an error. Return after `reject()`.")
         case.given("half a JSON message, an unknown method, and an unknown task")
         replies = caller.post('{"json') + caller.send("Mark") + caller.send("GetTask", id="none")
         codes = [reply.get("error", {}).get("code") for reply in replies]
