@@ -608,4 +608,4 @@ lab.quiz()
 # inner function, or held around the whole `gather`. `time.sleep` in the backoff. A loop that ends
 # without raising, and so returns `None`. `max(retry_after, jitter)`. No time limit on the backup.
 #
-# **If late.** A room that knows asyncio can start at section 2. Set section 5 as reading.
+# **If late.** A class that knows asyncio can start at section 2. Set section 5 as reading.

@@ -84,7 +84,7 @@ report(one_agent, show_post=True)
 # %% [markdown]
 # ## 1 · Sequential: a fixed pipeline
 #
-# Your code fixes the order, and each agent gets only what it needs.
+# Your code decides the order, and each agent gets only the messages that it needs.
 
 
 # %%
@@ -256,7 +256,8 @@ lab.demo("supervise", two_routes)
 #     field --> safety & harvest
 # ```
 #
-# Shown a task alone, a lead replies with a plan in JSON. Shown results too, it edits them together.
+# When a lead gets only a task, it replies with a plan in JSON. When it gets the members' results
+# too, it combines them into one post.
 
 # %%
 plan = await room.company.lead.reply([room.task])
@@ -530,8 +531,8 @@ lab.quiz()
 # a limit? What would you have to measure before paying for the hierarchy?
 #
 # **Usual wrong answers.** One `gather` for research and another for writing. A `for` loop that
-# ends without asking the supervisor a last time. Passing the chief's task down in place of the
-# plan's text. Adding drafts to the history during a round. A tie settled by who was voted for
+# ends without asking the supervisor a last time. Passing the chief's task down instead of the
+# plan's text. Adding drafts to the history during a round. A tie decided by who was voted for
 # first.
 #
 # **If late.** Show the solution to exercise 3 with `lab.solution("delegate")`, and go to the

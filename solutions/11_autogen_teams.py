@@ -1,8 +1,15 @@
 # %% [markdown]
-# You will staff a small restaurant with [AutoGen](https://microsoft.github.io/autogen/) agents: a
-# host who books tables, two analysts in the back office, and an inbox. The framework supplies the
-# loops that you have been writing by hand. It leaves you two decisions: **who speaks next, and when
-# it ends.**
+# You will build [AutoGen](https://microsoft.github.io/autogen/) agents for a small restaurant: a
+# host who books tables, two analysts in the back office, and a team that answers the inbox. The
+# framework supplies the loops that you have been writing by hand. You still make two decisions:
+# **who speaks next, and when the conversation ends.**
+#
+# **AutoGen is in maintenance mode.** It will get no new features, and Microsoft tells new users to
+# start with its successor, [Microsoft Agent
+# Framework](https://learn.microsoft.com/agent-framework/migration-guide/from-autogen). Do not
+# choose AutoGen for a new project. It is still useful to learn, because you will meet it in
+# existing code, and the successor builds on its ideas: agents with tools, group chats, and rules
+# for stopping.
 #
 # By the end you can:
 #
@@ -26,7 +33,7 @@ lab = open_lab("11")
 # %% [markdown]
 # ## 1 · The host
 #
-# The restaurant has two tools. They are plain functions: AutoGen writes each one's spec from its
+# The restaurant has two tools. They are plain functions: AutoGen writes each one's schema from its
 # type hints and docstring, so you need no pydantic class as you did in lab 03.
 
 # %%
@@ -37,10 +44,10 @@ for function in restaurant.tools:
 print(guest)
 
 # %% [markdown]
-# An `AssistantAgent` is a name, a model client and some tools. `autogen_client` returns AutoGen's
-# own `OpenAIChatCompletionClient`, pointed at an address on this machine. `await agent.run(...)`
-# returns a result with every message of the run. This prints what was said, without the tool calls
-# in between.
+# An `AssistantAgent` has a name, a model client and some tools. `autogen_client` returns AutoGen's
+# own `OpenAIChatCompletionClient`, set up to call an address on this machine. `await
+# agent.run(...)` returns a result with every message of the run. The function below prints those
+# messages, without the tool calls.
 
 
 # %%
@@ -63,14 +70,14 @@ transcript(await agent.run(task=str(guest)))
 restaurant.bookings
 
 # %% [markdown]
-# It sounds like a yes, and nothing is booked. By default an agent makes **one** request, runs the
-# tools that the model asked for, and returns their raw output as its reply. Two options change
+# The reply sounds positive, but nothing is booked. By default an agent makes **one** request, runs
+# the tools that the model asked for, and returns their raw output as its reply. Two options change
 # that:
 #
 # | Option | Effect |
 # |---|---|
-# | `max_tool_iterations=n` | Up to `n` requests, until the model replies in words |
-# | `reflect_on_tool_use=True` | If it would end on a tool's output, one more request to word it |
+# | `max_tool_iterations=n` | Up to `n` requests, until the model replies with text |
+# | `reflect_on_tool_use=True` | One more request, to turn a final tool output into a reply |
 #
 # ### Exercise 1: a host who finishes the booking
 #
@@ -84,7 +91,7 @@ def make_host(client, tools: list) -> AssistantAgent:
     """Return an agent that uses `client` and `tools`. Do not run it.
 
     In one run it must find a table, book it, and end on the model's own reply to the guest, not on
-    a tool's raw output. If the model asks for tools for ever, the run ends within six requests.
+    a tool's raw output. If the model asks for tools forever, the run ends within six requests.
     """
     return AssistantAgent(
         "host",
@@ -99,9 +106,9 @@ def make_host(client, tools: list) -> AssistantAgent:
 lab.check("make_host", make_host)
 
 # %% [markdown] tags=["explain:make_host"]
-# A booking takes three requests: find, book, reply. A fourth leaves room to mend one bad call.
-# `reflect_on_tool_use` alone is not enough: the extra request may not call a tool, so the host
-# would say that a table is free and book nothing.
+# A booking takes three requests: find, book and reply. A fourth lets the model correct one bad tool
+# call. `reflect_on_tool_use` alone is not enough, because its extra request is not allowed to call
+# a tool. The host would say that a table is free, and book nothing.
 
 
 # %%
@@ -116,14 +123,14 @@ async def two_guests():
 lab.demo("make_host", two_guests)
 
 # %% [markdown]
-# Each guest got a new agent. An agent remembers its runs, so a shared one would send the first
-# guest's details along with the second's.
+# Each guest got a new agent. An agent remembers its earlier runs, so a shared agent would send the
+# first guest's details to the model together with the second guest's request.
 #
 # ## 2 · The back office
 #
-# The owner wants the median bill. A model should not work that out in its head, so a **coder**
-# writes a script and a **supervisor** judges the result. (Unlike lab 09's, this one does not choose
-# who speaks.) Look at the third bill: a card was declined.
+# The owner wants to know the median bill. Models are unreliable at arithmetic, so a **coder**
+# writes a script and a **supervisor** judges the result. (Unlike the supervisor of lab 09, this one
+# does not choose who speaks.) Look at the third bill, where a card payment was declined.
 
 # %%
 bills = Bills(declined=True)
@@ -131,9 +138,9 @@ task = "What is the median of the column total in bills.csv?"
 print(*bills.csv.splitlines()[:5], sep="\n")
 
 # %% [markdown]
-# The tool `bills.run_python` really runs a script: in a subprocess, in a temporary folder, for ten
-# seconds at most. That contains mistakes, but it is **not a sandbox**, so these demonstrations stay
-# on the mock. For a real model's code, use a container, as AutoGen's
+# The tool `bills.run_python` really runs a script. It uses a subprocess, a temporary folder and a
+# time limit of ten seconds. That protects you from simple accidents, but it is **not a sandbox**,
+# so these demonstrations always use the mock. Run a real model's code in a container, as AutoGen's
 # `DockerCommandLineCodeExecutor` does.
 
 
@@ -150,25 +157,27 @@ def office(*faults):
 
 
 # %% [markdown]
-# A *team*, or *group chat*, is agents who share one conversation. In a `RoundRobinGroupChat` they
-# speak in turn until a *termination condition* is met. **Predict:** who says APPROVED first?
+# A *team*, or *group chat*, is a set of agents that share one conversation. In a
+# `RoundRobinGroupChat` they speak in turn until a *termination condition* is met. **Predict:** who
+# says APPROVED first?
 
 # %%
 team = RoundRobinGroupChat(office(), termination_condition=TextMentionTermination("APPROVED"))
 transcript(await team.run(task=task))
 
 # %% [markdown]
-# The card machine did, by way of an error message. The team reports that it stopped on approval,
-# and there is no median. The condition reads every message, including the task.
+# The word came from the declined payment, which was quoted in the script's error message. The team
+# reports that it stopped on approval, but there is no median. The condition reads every message,
+# including the task. These options give you more control:
 #
-# | Piece | Meaning |
+# | Option | Meaning |
 # |---|---|
 # | `TextMentionTermination(word, sources=[name])` | The word, from agents of these names only |
 # | `MaxMessageTermination(n)` | `n` messages; the task is one of them |
 # | `a \| b` | Whichever is met first. Python's `a or b` is just `a` |
-# | `max_turns=n`, on the team | `n` turns, of all the agents together |
+# | `max_turns=n`, on the team | `n` turns in total, across all the agents |
 #
-# With none of them, a team talks until your money runs out.
+# Without a termination condition or `max_turns`, a team never stops, and you pay forevery turn.
 #
 # ### Exercise 2: a team that stops for the right reason
 #
@@ -185,8 +194,8 @@ def make_analysts(supervisor_client, coder_client, run_python) -> RoundRobinGrou
 
     - Tell the supervisor to "end with APPROVED" when it has the figure. The run stops there.
     - That word in the task, or in a script's output, does not stop it.
-    - The coder has time to mend one failed script.
-    - If the supervisor never approves, the run ends within twelve requests in all.
+    - The coder has time to fix one failed script.
+    - If the supervisor never approves, the run ends within twelve requests in total.
     """
     supervisor = AssistantAgent(
         "supervisor",
@@ -204,17 +213,17 @@ def make_analysts(supervisor_client, coder_client, run_python) -> RoundRobinGrou
 lab.check("make_analysts", make_analysts)
 
 # %% [markdown] tags=["explain:make_analysts"]
-# One condition is for success and one for failure. Eight messages are the task, three scripts and
-# four turns of the supervisor, so the last script still gets judged. `sources` narrows the risk but
-# does not remove it: a supervisor who writes "NOT APPROVED" would end the run too. Where that
-# matters, have it reply with typed data, and test a field.
+# One condition is for success, and the other is for failure. Eight messages are the task, three
+# scripts and four turns of the supervisor, so the last script is still judged. `sources` reduces
+# the risk but does not remove it: a supervisor who writes "NOT APPROVED" would also end the run. If
+# that matters, use structured output and test a field.
 
 # %% [markdown]
-# Run your team twice: as it is, and with a supervisor whom nothing convinces.
+# Run your team twice: first as it is, and then with a supervisor who never approves.
 
 
 # %%
-async def two_evenings():
+async def two_runs():
     for faults in ([], [never_satisfied]):
         mock = lab.mock()
         supervisor = autogen_client(mock.endpoint("mock-bills-supervisor", *faults))
@@ -224,15 +233,15 @@ async def two_evenings():
     print(f"The last script that ran:\n{bills.scripts[-1]}")
 
 
-lab.demo("make_analysts", two_evenings)
+lab.demo("make_analysts", two_runs)
 
 # %% [markdown]
-# Neither run raised. Only `stop_reason` says which one succeeded, so code that uses a team's result
-# must read it.
+# Neither run raised an exception. Only `stop_reason` shows which one succeeded, so code that uses a
+# team's result must read it.
 #
 # ## 3 · The inbox
 #
-# Guests write in about all sorts of things, and three desks each know one subject.
+# Guests send many kinds of questions. There are three *desks*, and each desk knows one subject.
 
 # %%
 desks = list(staff())
@@ -240,9 +249,9 @@ for desk in desks:
     print(f"{desk.name}\n  handles: {desk.handles}\n  notes:   {desk.notes}")
 
 # %% [markdown]
-# Taking turns would be silly here. A `SelectorGroupChat` asks a model, before each turn, who should
-# speak: lab 09's supervisor pattern. Every agent below is told exactly what it handles.
-# **Predict:** who gets the question?
+# Taking turns makes no sense here. Before each turn, a `SelectorGroupChat` asks a model who should
+# speak. This is the supervisor pattern of lab 09. Each agent below has a system message that says
+# exactly what it handles. **Predict:** which desk gets the question?
 
 # %%
 mock = lab.mock()
@@ -253,15 +262,17 @@ team = SelectorGroupChat(agents, autogen_client(mock.endpoint("mock-inbox-select
 transcript(await team.run(task="Which bus stops nearby?"))
 
 # %% [markdown]
-# The wrong desk. When a framework surprises you, read the request that it sent.
+# The question went to the wrong desk. When a framework surprises you, read the request that it
+# sent.
 
 # %%
 print(mock.calls[0].request.text)
 
 # %% [markdown]
-# The selector never sees a system message. It sees each agent's `description`, and all three have
-# the default. Another default matters here: a team remembers who spoke last, even between runs, and
-# leaves that agent off the list unless you pass `allow_repeated_speaker=True`.
+# The selector never sees an agent's system message. It sees each agent's `description`, and all
+# three still have the default one. Another default matters here. A team remembers who spoke last,
+# even between runs, and does not offer that agent to the selector unless you pass
+# `allow_repeated_speaker=True`.
 #
 # ### Exercise 3: an inbox that picks the right desk
 #
@@ -276,7 +287,8 @@ def make_inbox(selector_client, clerk_client, desks: list) -> SelectorGroupChat:
     """Return a team with an agent for each desk. A desk has `name`, `handles` and `notes`.
 
     - `selector_client` picks the desk that handles the question.
-    - That desk alone replies, on `clerk_client`, given its own notes and no others. The run ends.
+    - Only that desk replies, and then the run ends. It uses `clerk_client`, and is given its own
+      notes and no others.
     - The team is run again for the guest's next question, which may be for the same desk.
     """
     agents = [
@@ -290,9 +302,10 @@ def make_inbox(selector_client, clerk_client, desks: list) -> SelectorGroupChat:
 lab.check("make_inbox", make_inbox)
 
 # %% [markdown] tags=["explain:make_inbox"]
-# A description is written for the selector, and a system message for the agent. Choosing costs one
-# request for every turn, and that request holds the whole conversation. When a rule can choose,
-# pass `selector_func` and save it, as the last section does.
+# A description is written for the selector, and a system message is written for the agent. Choosing
+# a speaker costs one request forevery turn, and that request holds the whole conversation. If a
+# rule in code can choose, pass it as `selector_func` to avoid that request, as the last section
+# does.
 
 
 # %%
@@ -313,8 +326,8 @@ lab.demo("make_inbox", three_questions)
 # %% [markdown]
 # ## 4 · The job that never finished
 #
-# The restaurant's nightly job was written for AutoGen 0.2. Version 0.4 was a rewrite, and the
-# version here descends from it. The job's two settings no longer exist:
+# The restaurant's nightly job was written for AutoGen 0.2. Version 0.4 was a complete rewrite, and
+# the version in this course is based on it. The job's two settings no longer exist:
 
 # %%
 try:
@@ -323,8 +336,9 @@ except TypeError as error:
     print(error)
 
 # %% [markdown]
-# So somebody deleted arguments until the error went away. **Predict** what this does at three in
-# the morning. It is safe to try here, because a check refuses to wait for a keyboard.
+# Somebody tried to *port* the job (move it to the new version) by deleting arguments until the
+# error went away. **Predict** what this code does when it runs unattended at night. It is safe to
+# try here, because a check never waits for keyboard input.
 
 
 # %%
@@ -339,10 +353,10 @@ def hasty_port(supervisor, coder, human_input_mode, max_consecutive_auto_reply, 
 lab.check_example("port_job", hasty_port)
 
 # %% [markdown]
-# The supervisor spoke, and the coder never got a turn. In 0.2, a `UserProxyAgent` with `"NEVER"`
-# was a robot. Now it is always a person: on its turn it calls `input()`, or the function that you
-# pass as `input_func`. A second defect waits behind that one: the old limit counted one agent's
-# replies, and `max_turns` counts everybody's.
+# The supervisor spoke, but the coder never got a turn. In 0.2, a `UserProxyAgent` with `"NEVER"`
+# replied automatically. In this version it always represents a person: on its turn it calls
+# `input()`, or the function that you pass as `input_func`. There is also a second bug. The old
+# limit counted one agent's replies, but `max_turns` counts the turns of all the agents.
 #
 # ### Exercise 4: port the nightly job
 #
@@ -359,12 +373,13 @@ def port_job(
 ) -> RoundRobinGroupChat:
     """Return a team of the two given agents that does what the old settings meant in this job.
 
-    The supervisor opens, and judges every reply of the coder, including the last. The run stops
-    when the supervisor, and nobody else, says APPROVED. Nothing ever reads standard input.
+    The agents are named "supervisor" and "coder". The supervisor speaks first, and judges every
+    reply of the coder, including the last. The run stops when the supervisor, and nobody else,
+    says APPROVED. Nothing ever reads standard input.
 
     human_input_mode: with "NEVER", nobody is asked. With "ALWAYS", the owner speaks after each
         reply of the coder, before the supervisor. `ask(prompt)` returns the owner's words.
-    max_consecutive_auto_reply: how many replies the coder gets if approval never comes.
+    max_consecutive_auto_reply: how many replies the coder gets if the supervisor never approves.
     """
     members = [supervisor, coder]
     if human_input_mode == "ALWAYS":
@@ -380,8 +395,9 @@ def port_job(
 lab.check("port_job", port_job)
 
 # %% [markdown] tags=["explain:port_job"]
-# Port the meaning, not the name. "Never ask a person" means that no person is in the team. A limit
-# on one agent becomes that many rounds of the whole team, and one more turn for the verdict.
+# Neither setting has a direct replacement, so port what each one means. "Never ask a person" means
+# that the team has no `UserProxyAgent`. A limit on one agent's replies becomes that many rounds of
+# the whole team, plus one turn for the supervisor to judge the last reply.
 
 
 # %%
@@ -395,9 +411,9 @@ lab.demo("port_job", tonight)
 # ## Further: the monthly report
 #
 # *Optional.* [FinRobot](https://arxiv.org/abs/2405.14767) divides financial analysis among
-# specialised agents. Here is a small team in that manner. A retriever fetches the accounts, a
-# summariser shortens them, and a person has the last word. The owner's replies are scripted: remove
-# `input_func` to type your own.
+# specialised agents. Here is a small team in the same style. A retriever fetches the accounts, a
+# summariser shortens them, and a person approves the result. The owner's replies are scripted.
+# Remove `input_func` to type your own.
 
 
 # %%
@@ -418,8 +434,9 @@ members = [
 ]
 
 # %% [markdown]
-# The coordinator is a function from the messages so far to the next speaker. The route is known in
-# advance, so no model is paid to choose it, and none can skip the owner.
+# The coordinator is a function that takes the messages so far and returns the next speaker. The
+# route is known in advance, so you do not pay a model to choose it, and no model can skip the
+# owner.
 
 
 # %%
@@ -434,8 +451,8 @@ team = SelectorGroupChat(
 transcript(await team.run(task="Fetch the accounts."))
 
 # %% [markdown]
-# Every agent in a team hears everything, and speaks only when it is given a turn. Lab 12 drops
-# both.
+# In a team, every agent receives every message, and speaks only when it is given a turn. Lab 12
+# builds systems with no shared conversation and no turns.
 #
 # ## Success checklist
 
@@ -451,23 +468,30 @@ lab.quiz()
 # %% [markdown]
 # ## Common mistakes
 #
-# - **Taking a tool's output for the answer.** By default an agent stops after one round of tools.
-# - **A stop word without `sources`, or without a cap.** The first ends too soon, the second never.
-# - **Not reading `stop_reason`.** Running out of turns looks just like success.
-# - **One team for all users.** Agents keep the conversation. Build anew, or `await team.reset()`.
-# - **Following a 0.2 tutorial.** `llm_config` and `initiate_chat` give it away.
+# - **Treating a tool's output as the answer.** By default an agent stops after one round of tool
+#   calls.
+# - **A stop word without `sources`.** Any message that contains the word ends the run.
+# - **A stop word without a limit.** If nobody says the word, the run never ends.
+# - **Not reading `stop_reason`.** A run that reaches its limit returns just as a successful one
+#   does.
+# - **One team for all users.** Agents remember the conversation. Build a new team, or call `await
+#   team.reset()`.
+# - **Following a tutorial for 0.2.** You can recognise one by `llm_config` and `initiate_chat`.
 #
 # ## Further reading
 #
 # - [Migration Guide for v0.2 to
 #   v0.4](https://microsoft.github.io/autogen/stable/user-guide/agentchat-user-guide/migration-guide.html):
-#   each old feature beside its new form.
+#   each old feature next to its new form.
+# - [Migrating from AutoGen to Microsoft Agent
+#   Framework](https://learn.microsoft.com/agent-framework/migration-guide/from-autogen): how
+#   agents, tools and teams are written in the successor.
 # - [AutoGen: Enabling Next-Gen LLM Applications via Multi-Agent
 #   Conversation](https://arxiv.org/abs/2308.08155): the idea, with the old API.
 
 # %% [markdown] tags=["teaching"]
-# **Demonstrate.** Run the first back-office team and let the room find who said APPROVED. Then
-# print the selector's request: it is the habit to take away from this lab.
+# **Demonstrate.** Run the first back-office team, and let the class find who said APPROVED. Then
+# print the selector's request. Reading the request is the most useful habit in this lab.
 #
 # **Ask.** The host said that a table was free: how would you find out in production that nothing
 # was booked? What should the nightly job do when it runs out of turns?
@@ -476,4 +500,4 @@ lab.quiz()
 # message for the supervisor, which then says AutoGen's default word, TERMINATE. `handles` in the
 # system message. `max_turns` without the supervisor's last turn.
 #
-# **If late.** Do exercise 1 at the front, and skip the monthly report.
+# **If late.** Do exercise 1 together with the class, and skip the monthly report.

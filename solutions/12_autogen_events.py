@@ -1,13 +1,21 @@
 # %% [markdown]
-# You will automate the chores of a small software project: release notes, checks on pull requests,
-# and news of issues. There are no turns and no shared conversation. Each agent announces what has
-# happened, and whoever cares reacts. This is *publish and subscribe*, on `autogen-core`, the layer
-# under lab 11's teams.
+# You will automate the routine work of a small software project: release notes, checks on pull
+# requests, and announcements of new issues. There are no turns and no shared conversation. Each
+# agent publishes what has happened, and any agent that has subscribed reacts. This pattern is
+# called *publish and subscribe* (pub/sub). You will use `autogen-core`, the library that the teams
+# of lab 11 are built on.
+#
+# **AutoGen is in maintenance mode**, so do not choose it for a new project. Its successor,
+# [Microsoft Agent
+# Framework](https://learn.microsoft.com/agent-framework/migration-guide/from-autogen), is built
+# around *workflows*, which pass typed messages along the edges of a graph. The problems in this lab
+# do not depend on AutoGen: any event-driven system has to handle duplicate, late and missing
+# events.
 #
 # By the end you can:
 #
-# - chain agents that know nothing of each other;
-# - fan work out, and gather it in when one worker is late;
+# - chain agents that know nothing about each other;
+# - give work to several agents (fan-out), and collect the results (fan-in) when one is late;
 # - add an agent to a system without editing the others;
 # - say when events cost fewer tokens than a group chat, and why.
 
@@ -39,13 +47,13 @@ lab = open_lab("12")
 #
 # | This | Decides |
 # |---|---|
-# | The topic's **type** | which agents hear it: those that subscribe |
+# | The topic's **type** | which agents receive it: those that subscribe |
 # | The topic's **source** | which *instance* of each: the runtime makes one for every source |
 # | The event's **class** | which handler runs: the one whose `message` has that type hint |
 #
-# An instance keeps its source in `self.id.key`, so it can publish on the topic that it serves. It
-# never hears what it published itself. A handler also gets `ctx`, which holds the event's
-# `topic_id` and `sender`. AutoGen reads a handler's type hints, so keep them all, even `-> None`.
+# An instance has its source in `self.id.key`, so it can publish on its own topic. It never receives
+# an event that it published itself. A handler also gets `ctx`, which holds the event's `topic_id`
+# and `sender`. AutoGen reads a handler's type hints, so keep them all, even `-> None`.
 
 
 # %%
@@ -63,9 +71,10 @@ async def add_labeller(runtime):
 
 
 # %% [markdown]
-# You never make an agent yourself. You register a name and a *factory*, and the *runtime* calls the
-# factory when a new source needs an instance. The runtime also carries the events. A `Tap` is the
-# course's way to watch them go by.
+# You never create an agent yourself. You register a name and a *factory*, which is a function that
+# creates the agent. The *runtime* calls the factory when a new source needs an instance, and it
+# also delivers the events. A `Tap` is a helper from this course that records the events, so that
+# you can see them.
 
 
 # %%
@@ -92,13 +101,14 @@ await run(
 )
 
 # %% [markdown]
-# Two. Nobody subscribes to `issues`, and that is not an error. A publisher never learns who heard
-# it, or whether a handler raised: the runtime logs the exception and carries on. In this style,
-# **failure looks like silence**. (The checks in this lab do show you your handlers' exceptions.)
+# Only two get a label. No agent subscribes to `issues`, and that is not an error. A publisher never
+# learns who received its event, or whether a handler raised an exception. The runtime only logs the
+# exception and continues. So in this style, **failures are silent**. (The checks in this lab do
+# show you your handlers' exceptions.)
 #
 # ## 1 · A chain with no orchestrator
 #
-# Release notes take three jobs. An `Editor` does each with one request to a model.
+# Writing release notes takes three steps. An `Editor` does each step with one request to a model.
 
 # %%
 editor = Editor(autogen_client(lab.endpoint("mock-release-editor")))
@@ -108,8 +118,8 @@ objection = await editor.review(outline, draft)
 print(commits(), outline, draft, f"Objection: {objection!r}", sep="\n\n")
 
 # %% [markdown]
-# That cell is an *orchestrator*: it knows the whole route. Take the route apart, so that each agent
-# knows only the event that it waits for and the event that it announces.
+# That cell is an *orchestrator*, because it knows the whole route. Now split it up, so that each
+# agent knows only the event that it waits for and the event that it publishes.
 #
 # ```mermaid
 # flowchart LR
@@ -129,13 +139,13 @@ from agentlab.course.lab12.parts.release_agents import add_pipeline
 lab.check("add_pipeline", add_pipeline)
 
 # %% [markdown] tags=["explain:add_pipeline"]
-# No agent names another. All three hear every event on the topic, and ignore those that they have
-# no handler for. `Written` carries the outline as well as the draft, because there is no shared
-# history: an event must hold all that the next agent needs. A rejection ends the chain. If the
-# writer reacted to it, you would have a loop, and the event would need a count of attempts.
+# No agent refers to another. All three receive every event on the topic, and ignore those that they
+# have no handler for. `Written` carries the outline as well as the draft. There is no shared
+# history, so an event must hold everything that the next agent needs. A rejection ends the chain.
+# If the writer reacted to it, you would have a loop, and the event would need a count of attempts.
 
 # %% [markdown]
-# Give it a writer who forgets things.
+# Run your pipeline with a writer who leaves something out.
 
 
 # %%
@@ -168,8 +178,9 @@ async def as_group_chat(client, log):
 
 
 # %% [markdown]
-# Both make three requests. **Predict:** as the log fills with chores, which the planner leaves out,
-# how much faster does the chat's bill grow?
+# Both make three requests. We add more and more *chores* to the commit log. These are internal
+# changes, which the planner leaves out. **Predict** how much faster the group chat's token count
+# grows.
 
 # %%
 from agentlab.course.lab12.scenario import plot_tokens
@@ -190,9 +201,9 @@ async def compare():
 lab.demo("add_pipeline", compare)
 
 # %% [markdown]
-# Three times as fast. In the chat all three agents are sent the log; with events, only the planner
-# is. The saving comes from what you left out of the events, and it has a price: your reviewer
-# cannot notice that the planner dropped a commit.
+# It grows three times as fast. In the group chat, all three agents are sent the log. With events,
+# only the planner is. You save tokens because the events carry less information. The disadvantage
+# is that your reviewer cannot notice when the planner drops a commit.
 #
 # ## 2 · Fan-out
 #
@@ -247,10 +258,10 @@ push = Pushed("+ retries = 3  # TODO"), TopicId("pull", "41")
 await run(add_hasty_workers, push)
 
 # %% [markdown]
-# Five workers ran the same check, and the TODO got through. The runtime calls a factory when the
-# first event arrives. By then the loop has ended, and `name` has its last value. (Each worker's own
-# `self.id.type`, in the From column, is right.) There is a quieter defect too: if a check raises,
-# its worker publishes nothing at all.
+# All five workers ran the same check, so the TODO was not found. The runtime calls a factory only
+# when the first event arrives. By then the loop has ended, and `name` has its last value. This is
+# called *late binding*. (Each worker's own `self.id.type`, in the From column, is correct.) There
+# is also a second bug: if a check raises an exception, its worker publishes nothing.
 #
 # ### Exercise 2: one event, five workers
 #
@@ -263,7 +274,7 @@ async def add_workers(runtime: AgentRuntime, checks: dict) -> None:
 
     On Pushed(patch), every check runs once, all at the same time: `await check(patch)`.
     As soon as one ends, publish Checked(name, passed) on the same topic.
-    A check that raises has not passed.
+    A check that raises an exception has not passed.
     Define your own class inside this function: HastyWorker sees only the notebook's `checks`.
     """
 
@@ -286,18 +297,19 @@ async def add_workers(runtime: AgentRuntime, checks: dict) -> None:
 lab.check("add_workers", add_workers)
 
 # %% [markdown] tags=["explain:add_workers"]
-# The worker reads its name from its own id, so the factory captures nothing.
-# `functools.partial(Worker, name)` works too, since it takes the value at once. Catching every
-# exception is right here because it becomes an event: the alternative is silence. In a real system,
-# put the error's text in the event as well.
+# The worker reads its name from its own id, so the factory does not depend on the loop variable.
+# `functools.partial(Worker, name)` works too, because it stores the value at once. Catching every
+# exception is right here, because the failure becomes an event instead of staying silent. In a real
+# system, put the error's text in the event as well.
 
 # %% [markdown]
 # ## 3 · Fan-in
 #
-# Someone has to turn five results into one report, which is called *fan-in*. "Wait until there are
-# five" fails in two ways. A worker that hangs holds up the report for ever. And a result that
-# arrives twice, which real message brokers allow, makes five out of four. So count names, not
-# messages, and make the deadline an event like any other: `TimedOut`.
+# One agent has to combine the five results into one report, which is called *fan-in*. Simply
+# waiting for five messages fails in two ways. If a worker hangs, the report never comes. If a
+# result arrives twice, you count five when you have only four. Real message brokers allow such
+# duplicates (*at-least-once delivery*). So count names instead of messages, and make the deadline
+# an ordinary event, `TimedOut`.
 #
 # ### Exercise 3: five results, one report
 #
@@ -331,7 +343,7 @@ class Collector(RoutedAgent):
 
     @message_handler
     async def on_deadline(self, message: TimedOut, ctx: MessageContext) -> None:
-        """Report now, unless you have already."""
+        """Report now, unless you have already reported."""
         await self.report()
 
     async def report(self) -> None:
@@ -346,9 +358,10 @@ class Collector(RoutedAgent):
 lab.check("collector", Collector)
 
 # %% [markdown] tags=["explain:collector"]
-# There is no table of pull requests, because each has its own instance. The flag is set before the
-# `await`: handlers of one instance can overlap, and another may run at any `await`. `missing` is
-# kept apart from `failed`, since "run it again" and "fix your code" are different advice.
+# You need no dict of pull requests, because each one has its own instance. The flag is set before
+# the `await`, because another handler of the same instance may run at any `await`. `missing` is
+# separate from `failed` because the two need different actions: run the check again, or fix the
+# code.
 
 # %% [markdown]
 # Add a timer, and put the pieces together. The deadline is half a second, and the tests need three
@@ -367,14 +380,14 @@ class Timer(RoutedAgent):
 async def add_all(runtime):
     await add_workers(runtime, checks)
     await Collector.register(runtime, "collector", lambda: Collector(list(checks)))
-    await Timer.register(runtime, "timer", lambda: Timer("Calls time"))
+    await Timer.register(runtime, "timer", lambda: Timer("Publishes the deadline"))
 
 
 lab.demo(["add_workers", "collector"], lambda: run(add_all, push))
 
 # %% [markdown]
-# The report does not wait for the tests, and their late result causes no second one. Notice that
-# the deadline did not stop the slow worker. It only stopped the waiting.
+# The report does not wait for the tests, and their late result causes no second report. Notice that
+# the deadline did not cancel the slow worker. The collector only stopped waiting for it.
 #
 # ## 4 · A new requirement
 #
@@ -394,7 +407,7 @@ async def add_notifier(runtime: AgentRuntime, post) -> None:
 
     On IssueOpened, `await post(text)` with the issue's number and title in the text.
     - The same event may arrive twice, even while you are posting it. Post it once.
-    - The topic's source is the repository, and each numbers its own issues.
+    - The topic's source is the repository, and each repository has its own issue numbers.
     - If `post` raises ConnectionError, publish PostFailed(number) on the same topic.
     """
 
@@ -422,12 +435,13 @@ async def add_notifier(runtime: AgentRuntime, post) -> None:
 lab.check("add_notifier", add_notifier)
 
 # %% [markdown] tags=["explain:add_notifier"]
-# The number goes into the set before the `await`, or the copy would slip past while the first post
-# is under way. The set belongs to the instance, and so to one repository.
-# `PostFailed` turns silence into a fact, to which an agent that retries could subscribe.
+# The number is added to the set before the `await`. Otherwise a duplicate could arrive during the
+# first post, and would be posted too. The set belongs to the instance, and so to one repository.
+# `PostFailed` makes the failure visible, and another agent could subscribe to it and retry.
 
 # %% [markdown]
-# The labeller is the one from the top of this notebook, untouched. The issue is delivered twice.
+# The labeller is the one from the top of this notebook, with no changes. The issue is delivered
+# twice.
 
 
 # %%
@@ -443,14 +457,15 @@ opened = IssueOpened(3, "Crash when saving"), TopicId("issue", "app")
 lab.demo("add_notifier", lambda: run(add_both, opened, opened))
 
 # %% [markdown]
-# One post, and two labels. Labelling twice does no harm; posting twice would.
+# There is one post, and there are two labels. Labelling is *idempotent*: doing it twice has the
+# same effect as doing it once. Posting is not, so the notifier has to remove duplicates.
 #
 # ## Further: two processes
 #
-# *Optional.* Agents that share nothing but events need not share a process. On AutoGen's gRPC
-# runtime a *host* passes events between processes. `second_process` starts a host and the three
-# agents of exercise 1 (the course's copy, with no change for gRPC). This notebook keeps only a
-# listener.
+# *Optional.* Agents that communicate only through events can run in different processes. In
+# AutoGen's gRPC runtime, a *host* passes events between the processes. `second_process` starts a
+# host and the three agents of exercise 1 (the course's solution, with no change for gRPC). This
+# notebook runs only a listener.
 
 # %%
 from agentlab.course.lab12.scenario import connect, has_grpc, second_process
@@ -493,8 +508,8 @@ else:
     print("This needs gRPC. In your copy of the course, run: python -m uv sync --extra grpc")
 
 # %% [markdown]
-# The host listens on this machine only. It has no encryption and no passwords, and it stores
-# nothing: an agent that is down misses the event.
+# The host listens on this machine only. It has no encryption and no authentication. It also stores
+# nothing, so an agent that is not running misses the event.
 #
 # ## Success checklist
 
@@ -510,12 +525,15 @@ lab.quiz()
 # %% [markdown]
 # ## Common mistakes
 #
-# - **Taking silence for success.** A misspelt topic and a crashed handler both publish nothing.
-# - **One source for every job.** They all share one instance, and so its state. Beware of
-#   `DefaultTopicId`, common in tutorials: on the gRPC runtime it loses an event's source.
+# - **Assuming that no error means success.** With a misspelled topic or a crashed handler, nothing
+#   more is published.
+# - **One source for every job.** All the jobs then share one instance and its state. Be careful
+#   with `DefaultTopicId`, which is common in tutorials: on the gRPC runtime it loses an event's
+#   source.
 # - **State on the class.** `results = {}` in a class body is shared by every instance.
-# - **A fan-in with no deadline**, or one that reports again when the late result comes.
-# - **Two agents that answer each other's events.** Nothing here counts turns for you.
+# - **A fan-in with no deadline**, or one that reports again when a late result arrives.
+# - **Two agents that answer each other's events.** The runtime has no turn limit, so they never
+#   stop.
 #
 # ## Further reading
 #
@@ -525,14 +543,14 @@ lab.quiz()
 # - [Actor model](https://en.wikipedia.org/wiki/Actor_model): the idea that the runtime is built on.
 
 # %% [markdown] tags=["teaching"]
-# **Demonstrate.** The three issues, of which one vanishes. Then the hasty workers: have the room
-# compare the From column with the names in the events.
+# **Demonstrate.** Run the three issues, of which one gets no label. Then run the hasty workers, and
+# have the class compare the From column with the names in the events.
 #
 # **Ask.** Where is the route from Requested to Approved written down, and how would a newcomer find
 # it? What should a merge do when the report has a missing check?
 #
-# **Usual wrong answers.** One class with all three handlers: an agent does not hear itself. No
-# `await` before `register`. `TopicId("release", "2.0")` inside a handler. Results in a list,
-# counted by length. Marking an issue as seen after posting it.
+# **Usual wrong answers.** One class with all three handlers: an agent does not receive its own
+# events. No `await` before `register`. `TopicId("release", "2.0")` inside a handler. Results in a
+# list, counted by length. Marking an issue as seen after posting it.
 #
-# **If late.** Skip exercise 4, and run the two processes at the front.
+# **If late.** Skip exercise 4, and demonstrate the two processes yourself.

@@ -1,4 +1,4 @@
-"""AutoGen logs an agent's exception and carries on. A check needs the exception, not the log."""
+"""AutoGen only logs an agent's exception. This lets a check get the exception itself."""
 
 import logging
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def logged_errors() -> Iterator[list[BaseException]]:
-    """Collect the exceptions that the runtime logs, in place of printing their tracebacks."""
+    """Collect the exceptions that the runtime logs, instead of printing their tracebacks."""
     errors: list[BaseException] = []
 
     def keep(record: logging.LogRecord) -> bool:

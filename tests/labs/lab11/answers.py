@@ -137,3 +137,130 @@ def no_last_verdict(supervisor, coder, mode, limit, ask):
 def only_tonights_settings(supervisor, coder, mode, limit, ask):
     stop = approved("supervisor")
     return RoundRobinGroupChat([supervisor, coder], termination_condition=stop, max_turns=7)
+
+
+@wrong("make_host", fails="books")
+def only_reflects(client, tools):
+    return AssistantAgent("host", client, tools=tools, reflect_on_tool_use=True)
+
+
+@wrong("make_analysts", fails="answers")
+def coder_first(supervisor_client, coder_client, run_python):
+    supervisor = AssistantAgent(
+        "supervisor",
+        supervisor_client,
+        system_message="Accept only what a script printed. State it and end with APPROVED.",
+    )
+    coder = AssistantAgent("coder", coder_client, tools=[run_python])
+    approved = TextMentionTermination("APPROVED", sources=["supervisor"])
+    return RoundRobinGroupChat(
+        [coder, supervisor], termination_condition=approved | MaxMessageTermination(8)
+    )
+
+
+@wrong("make_analysts", fails="answers")
+def waits_for_terminate(supervisor_client, coder_client, run_python):
+    supervisor = AssistantAgent(
+        "supervisor",
+        supervisor_client,
+    )
+    coder = AssistantAgent("coder", coder_client, tools=[run_python])
+    approved = TextMentionTermination("TERMINATE", sources=["supervisor"])
+    return RoundRobinGroupChat(
+        [supervisor, coder], termination_condition=approved | MaxMessageTermination(8)
+    )
+
+
+@wrong("make_analysts", fails="ends_a_debate")
+def joins_with_or(supervisor_client, coder_client, run_python):
+    supervisor = AssistantAgent(
+        "supervisor",
+        supervisor_client,
+        system_message="Accept only what a script printed. State it and end with APPROVED.",
+    )
+    coder = AssistantAgent("coder", coder_client, tools=[run_python])
+    approved = TextMentionTermination("APPROVED", sources=["supervisor"])
+    return RoundRobinGroupChat(
+        [supervisor, coder], termination_condition=approved or MaxMessageTermination(8)
+    )
+
+
+@wrong("make_inbox", fails="routes")
+def describes_by_the_notes(selector_client, clerk_client, desks):
+    agents = [
+        AssistantAgent(desk.name, clerk_client, description=desk.notes, system_message=desk.notes)
+        for desk in desks
+    ]
+    return SelectorGroupChat(agents, selector_client, max_turns=1, allow_repeated_speaker=True)
+
+
+@wrong("make_inbox", fails="routes")
+def only_three_desks(selector_client, clerk_client, desks):
+    agents = [
+        AssistantAgent(desk.name, clerk_client, description=desk.handles, system_message=desk.notes)
+        for desk in desks[:3]
+    ]
+    return SelectorGroupChat(agents, selector_client, max_turns=1, allow_repeated_speaker=True)
+
+
+@wrong("make_inbox", fails="routes")
+def handles_in_the_system_message(selector_client, clerk_client, desks):
+    agents = [
+        AssistantAgent(desk.name, clerk_client, system_message=f"{desk.handles} {desk.notes}")
+        for desk in desks
+    ]
+    return SelectorGroupChat(agents, selector_client, max_turns=1, allow_repeated_speaker=True)
+
+
+@wrong("port_job", fails="asks_the_owner")
+def the_owner_can_approve(supervisor, coder, human_input_mode, max_consecutive_auto_reply, ask):
+    members = [supervisor, coder]
+    if human_input_mode == "ALWAYS":
+        members.append(UserProxyAgent("owner", input_func=ask))
+    return RoundRobinGroupChat(
+        members,
+        termination_condition=TextMentionTermination(
+            "APPROVED", sources=[supervisor.name, "owner"]
+        ),
+        max_turns=max_consecutive_auto_reply * len(members) + 1,
+    )
+
+
+@wrong("port_job", fails="runs_unattended")
+def the_coder_can_approve(supervisor, coder, human_input_mode, max_consecutive_auto_reply, ask):
+    members = [supervisor, coder]
+    if human_input_mode == "ALWAYS":
+        members.append(UserProxyAgent("owner", input_func=ask))
+    return RoundRobinGroupChat(
+        members,
+        termination_condition=TextMentionTermination(
+            "APPROVED", sources=[supervisor.name, coder.name]
+        ),
+        max_turns=max_consecutive_auto_reply * len(members) + 1,
+    )
+
+
+@wrong("port_job", fails="limits_the_coder")
+def always_counts_three_members(
+    supervisor, coder, human_input_mode, max_consecutive_auto_reply, ask
+):
+    members = [supervisor, coder]
+    if human_input_mode == "ALWAYS":
+        members.append(UserProxyAgent("owner", input_func=ask))
+    return RoundRobinGroupChat(
+        members,
+        termination_condition=TextMentionTermination("APPROVED", sources=[supervisor.name]),
+        max_turns=max_consecutive_auto_reply * 3 + (human_input_mode == "ALWAYS"),
+    )
+
+
+@wrong("port_job", fails="limits_the_coder")
+def takes_zero_for_one(supervisor, coder, human_input_mode, max_consecutive_auto_reply, ask):
+    members = [supervisor, coder]
+    if human_input_mode == "ALWAYS":
+        members.append(UserProxyAgent("owner", input_func=ask))
+    return RoundRobinGroupChat(
+        members,
+        termination_condition=TextMentionTermination("APPROVED", sources=[supervisor.name]),
+        max_turns=(max_consecutive_auto_reply or 1) * len(members) + 1,
+    )

@@ -13,6 +13,7 @@ from autogen_core import (
 from agentlab.course.lab12.parts.project_events import (
     Approved,
     Checked,
+    IssueLabelled,
     IssueOpened,
     Planned,
     PostFailed,
@@ -207,3 +208,203 @@ async def marks_too_late(runtime, post):
 @wrong("add_notifier", fails="posts_the_issue", hard_coded=True)
 async def the_notebooks_issue(runtime, post):
     await one_set_of_pairs(runtime, lambda text: post("#3 Crash when saving"))
+
+
+@wrong("add_pipeline", fails="reacts_to_anyone")
+async def plans_and_writes_in_one_step(runtime, editor):
+    async def plan(message, _):
+        outline = await editor.plan(message.commits)
+        return [Planned(outline), Written(outline, await editor.write(outline))]
+
+    async def review(message, _):
+        reason = await editor.review(message.outline, message.draft)
+        return [Rejected(reason) if reason else Approved(message.draft)]
+
+    await add(runtime, "planner", "release", Requested, plan)
+    await add(runtime, "reviewer", "release", Written, review)
+
+
+@wrong("add_workers", fails="a_crash_fails")
+async def catches_only_os_errors(runtime, checks):
+
+    @type_subscription("pull")
+    class Worker(RoutedAgent):
+        @message_handler
+        async def work(self, message: Pushed, ctx: MessageContext) -> None:
+            name = self.id.type
+            try:
+                passed = await checks[name](message.patch)
+            except OSError:
+                passed = False
+            await self.publish_message(Checked(name, passed), TopicId("pull", self.id.key))
+
+    for name in checks:
+        await Worker.register(runtime, name, lambda: Worker("Runs one check"))
+
+
+@wrong("add_workers", fails="slow_delays_nobody")
+async def runs_two_at_a_time(runtime, checks):
+    slots = asyncio.Semaphore(2)
+
+    async def react(*given):
+        async with slots:
+            return await result_of(*given)
+
+    for name, check in checks.items():
+        await add(runtime, name, "pull", Pushed, partial(react, name, check))
+
+
+@wrong("add_workers", fails="runs_each")
+async def checks_only_the_first_push(runtime, checks):
+    seen = set()
+
+    async def react(name, message, source):
+        if (name, source) in seen:
+            return []
+        seen.add((name, source))
+        return await result_of(name, checks[name], message, source)
+
+    for name in checks:
+        await add(runtime, name, "pull", Pushed, partial(react, name))
+
+
+@wrong("add_workers", fails="runs_each")
+async def binds_the_name_late(runtime, checks):
+    for name, check in checks.items():
+        await add(runtime, name, "pull", Pushed, lambda *given: result_of(name, check, *given))  # noqa: B023
+
+
+@wrong("add_notifier", fails="posts_the_issue")
+async def by_title(runtime, post):
+    await one_set_of_pairs(runtime, post, key=lambda issue, source: (issue.title, source))
+
+
+@wrong("add_notifier", fails="posts_once")
+async def remembers_only_the_last_issue(runtime, post):
+
+    @type_subscription("issue")
+    class Notifier(RoutedAgent):
+        def __init__(self) -> None:
+            super().__init__("Tells the chat room")
+            self.seen = set()
+
+        @message_handler
+        async def notify(self, message: IssueOpened, ctx: MessageContext) -> None:
+            if message.number in self.seen:
+                return
+            self.seen = {message.number}
+            try:
+                await post(f"New in {self.id.key}: #{message.number} {message.title}")
+            except ConnectionError:
+                failed = PostFailed(message.number)
+                await self.publish_message(failed, TopicId("issue", self.id.key))
+
+    await Notifier.register(runtime, "notifier", Notifier)
+
+
+@wrong("add_notifier", fails="posts_once")
+async def forgets_after_posting(runtime, post):
+
+    @type_subscription("issue")
+    class Notifier(RoutedAgent):
+        def __init__(self) -> None:
+            super().__init__("Tells the chat room")
+            self.seen = set()
+
+        @message_handler
+        async def notify(self, message: IssueOpened, ctx: MessageContext) -> None:
+            if message.number in self.seen:
+                return
+            self.seen.add(message.number)
+            try:
+                await post(f"New in {self.id.key}: #{message.number} {message.title}")
+            except ConnectionError:
+                failed = PostFailed(message.number)
+                await self.publish_message(failed, TopicId("issue", self.id.key))
+            self.seen.discard(message.number)
+
+    await Notifier.register(runtime, "notifier", Notifier)
+
+
+@wrong("add_notifier", fails="reports_an_outage")
+async def reports_on_one_topic(runtime, post):
+
+    @type_subscription("issue")
+    class Notifier(RoutedAgent):
+        def __init__(self) -> None:
+            super().__init__("Tells the chat room")
+            self.seen = set()
+
+        @message_handler
+        async def notify(self, message: IssueOpened, ctx: MessageContext) -> None:
+            if message.number in self.seen:
+                return
+            self.seen.add(message.number)
+            try:
+                await post(f"New in {self.id.key}: #{message.number} {message.title}")
+            except ConnectionError:
+                failed = PostFailed(message.number)
+                await self.publish_message(failed, TopicId("issue", "app"))
+
+    await Notifier.register(runtime, "notifier", Notifier)
+
+
+@wrong("add_notifier", fails="posts_the_issue")
+async def waits_for_the_label(runtime, post):
+
+    @type_subscription("issue")
+    class Notifier(RoutedAgent):
+        def __init__(self) -> None:
+            super().__init__("Tells the chat room")
+            self.seen = set()
+
+        @message_handler
+        async def notify(self, message: IssueLabelled, ctx: MessageContext) -> None:
+            if message.number in self.seen:
+                return
+            self.seen.add(message.number)
+            try:
+                await post(f"New in {self.id.key}: #{message.number} {message.title}")
+            except ConnectionError:
+                failed = PostFailed(message.number)
+                await self.publish_message(failed, TopicId("issue", self.id.key))
+
+    await Notifier.register(runtime, "notifier", Notifier)
+
+
+@wrong("add_workers", fails="runs_each")
+async def only_five_checks(runtime, checks):
+    await with_partial(runtime, dict([*checks.items()][:5]))
+
+
+@wrong("collector", fails="reports_when_complete")
+class SilentOnSuccess(CrossesOff):
+    def is_due(self, message):
+        return super().is_due(message) and bool(self.failed or self.waiting)
+
+
+@wrong("collector", fails="reports_when_complete")
+class ReportsOneFailure(CrossesOff):
+    def is_due(self, message):
+        self.failed = set(sorted(self.failed)[:1])
+        return super().is_due(message)
+
+
+@wrong("collector", fails="reports_when_complete")
+class WaitsForFiveNames(CrossesOff):
+    names = frozenset()
+
+    def is_due(self, message):
+        if isinstance(message, TimedOut):
+            return not self.is_done
+        self.names |= {message.name}
+        return not self.is_done and len(self.names) == 5
+
+
+@wrong("collector", fails="names_the_missing")
+class IgnoresAnEarlyDeadline(CrossesOff):
+    has_result = False
+
+    def is_due(self, message):
+        self.has_result |= isinstance(message, Checked)
+        return self.has_result and super().is_due(message)

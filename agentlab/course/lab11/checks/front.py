@@ -1,12 +1,12 @@
-"""Lab 11's exercises at the front of the house: the host and the inbox."""
+"""Lab 11, exercises 1 and 3: the agents that talk to guests."""
 
 from dataclasses import replace
 from typing import Any
 
 from agentlab.checking import Case, Exercise
 from agentlab.core import Request
-from agentlab.course.lab11.checks.running import FUSE, SECONDS, Trial
-from agentlab.course.lab11.parts.inbox import Desk, staff
+from agentlab.course.lab11.checks.running import FUSE, SECONDS, MockModels
+from agentlab.course.lab11.parts.inbox import Department, staff
 from agentlab.course.shared.reservations import Guest, Restaurant
 from agentlab.mock import Answer, Fault, Role, play
 
@@ -16,34 +16,33 @@ host = Exercise("make_host", cases=1, max_calls=FUSE, seconds=SECONDS)
 
 
 async def serve(
-    answer: Any, trial: Trial, *faults: Fault, fits: bool = True
+    answer: Any, models: MockModels, *faults: Fault, fits: bool = True
 ) -> tuple[Restaurant, Guest, str]:
-    restaurant = Restaurant(trial.seed)
+    restaurant = Restaurant(models.seed)
     guest = restaurant.guest(fits)
-    trial.case.given(f"{guest}{' The model keeps asking for the same tool.' if faults else ''}")
-    agent = await trial.case.acall(answer, trial.client("mock-host", *faults), restaurant.tools)
-    return restaurant, guest, await trial.last_message(agent, str(guest))
+    models.case.given(f"{guest}{' The model keeps asking for the same tool.' if faults else ''}")
+    agent = await models.case.acall(answer, models.client("mock-host", *faults), restaurant.tools)
+    return restaurant, guest, await models.last_message(agent, str(guest))
 
 
 @host.criterion
 async def books(answer: Any, case: Case) -> None:
     """Finds a table and books it, in one run."""
-    restaurant, guest, _ = await serve(answer, Trial(case))
+    restaurant, guest, _ = await serve(answer, MockModels(case))
     ran = [run.name for run in restaurant.log]
-    case.expect(ran, ["find_table", "book_table"], "These are the given tools that ran.")
+    case.expect(ran, ["find_table", "book_table"], "It should run each of the given tools once.")
     booked = [(made.guest_name, made.date, made.time) for made in restaurant.bookings]
-    case.expect(booked, [(guest.name, guest.date, guest.time)], "The booking differs.")
+    case.expect(booked, [(guest.name, guest.date, guest.time)], "The booking is wrong.")
 
 
-@host.criterion
-async def replies(answer: Any, case: Case) -> None:
+@host.criterion(fits=[True, False])
+async def replies(answer: Any, case: Case, fits: bool) -> None:
     """Ends on the model's own reply, whether there was a table or not."""
-    for fits in (True, False):
-        trial = Trial(case)
-        *_, said = await serve(answer, trial, fits=fits)
-        if not said or said != trial.last_reply:
-            message = "The run ended before the model could reply. Allow it one more request."
-            case.fail(message, "the model's words to the guest", said)
+    models = MockModels(case)
+    *_, said = await serve(answer, models, fits=fits)
+    if not said or said != models.last_reply:
+        message = "The run ended before the model could reply. Allow it one more request."
+        case.fail(message, "the model's reply to the guest", said)
 
 
 def keeps_looking(role: Role) -> Role:
@@ -58,21 +57,24 @@ def keeps_looking(role: Role) -> Role:
 
 @host.criterion
 async def is_bounded(answer: Any, case: Case) -> None:
-    """Stops a model that calls tools for ever, within six requests."""
-    trial = Trial(case)
-    await serve(answer, trial, keeps_looking)
-    if not 0 < (calls := len(trial.mock.calls)) <= MOST_HOST_CALLS:
-        case.fail("Count the requests.", f"1 to {MOST_HOST_CALLS}", str(calls))
+    """Stops a model that calls tools forever, within six requests."""
+    models = MockModels(case)
+    await serve(answer, models, keeps_looking)
+    if not 0 < (calls := len(models.mock.calls)) <= MOST_HOST_CALLS:
+        case.fail("It made the wrong number of requests.", f"1 to {MOST_HOST_CALLS}", str(calls))
 
 
 inbox = Exercise("make_inbox", cases=1, max_calls=FUSE, seconds=SECONDS)
 
+# Its notes share no word with the question, so only `handles` can lead the selector to it.
+GIFTS = Department("annex", "Questions about gifts and presents.", "Vouchers last 12 months.")
 
-async def ask_inbox(answer: Any, case: Case, *questions: tuple[int, int]) -> Trial:
-    """Put questions to one team. Each is a desk's number and the number of one of its own."""
-    trial = Trial(case)
-    desks = staff(trial.seed)
-    selector, clerk = trial.client("mock-inbox-selector"), trial.client("mock-inbox-clerk")
+
+async def ask_inbox(answer: Any, case: Case, *questions: tuple[int, int]) -> MockModels:
+    """Ask one team some questions. Each is a desk's position and its question's position."""
+    models = MockModels(case)
+    desks = staff(models.seed) | {GIFTS: {"Do you sell presents?": GIFTS.notes}}
+    selector, clerk = models.client("mock-inbox-selector"), models.client("mock-inbox-clerk")
     team = await case.acall(answer, selector, clerk, list(desks))
     asked = []
     for desk_number, question_number in questions:
@@ -80,16 +82,16 @@ async def ask_inbox(answer: Any, case: Case, *questions: tuple[int, int]) -> Tri
         question, fact = list(desks[desk].items())[question_number]
         asked.append(f"“{question}” (for the desk {desk.name})")
         case.given(", and then ".join(asked))
-        before = len(trial.mock.calls)
-        said = await trial.last_message(team, question)
-        if fact not in said:
-            calls = trial.mock.calls[before:]
-            prompts = [call.request.text for call in calls if call.model == "mock-inbox-clerk"]
+        before = len(models.mock.calls)
+        said = await models.last_message(team, question)
+        calls = models.mock.calls[before:]
+        prompts = [call.request.text for call in calls if call.model == "mock-inbox-clerk"]
+        if fact not in ("".join(prompts) if desk is GIFTS else said):
             case.fail(why_unanswered(prompts, desk, list(desks)), fact, said)
-    return trial
+    return models
 
 
-def why_unanswered(prompts: list[str], wanted: Desk, desks: list[Desk]) -> str:
+def why_unanswered(prompts: list[str], wanted: Department, desks: list[Department]) -> str:
     """The likely cause, from what the desks' model was sent for one question."""
     if not prompts:
         return "No desk replied on `clerk_client`. A limit on messages counts the task as one."
@@ -99,25 +101,28 @@ def why_unanswered(prompts: list[str], wanted: Desk, desks: list[Desk]) -> str:
     if not informed:
         return "The desk that replied was sent no notes. Its model reads its `system_message`."
     if wanted not in informed:
-        return f"The desk {informed[0].name} was picked. What was the selector offered, and told?"
+        return (
+            f"The desk {informed[0].name} was picked. The selector must see what every desk "
+            "handles, and must be allowed to pick the same desk again."
+        )
     return "The run must end on the desk's answer."
 
 
 @inbox.criterion
 async def routes(answer: Any, case: Case) -> None:
     """The selector's model picks the desk, and that desk answers from its notes."""
-    trial = await ask_inbox(answer, case, (2, 0), (1, 1))
-    case.require(trial.calls_to("mock-inbox-selector") > 0, "The selector's model was not asked.")
+    models = await ask_inbox(answer, case, (2, 0), (1, 1), (3, 0))
+    case.require(models.calls_to("mock-inbox-selector") > 0, "The selector's model was not asked.")
 
 
 @inbox.criterion
 async def one_desk(answer: Any, case: Case) -> None:
     """Only one desk replies, and it is sent no other desk's notes."""
-    trial = await ask_inbox(answer, case, (1, 0))
-    case.expect(trial.calls_to("mock-inbox-clerk"), 1, "Count the desks' replies.")
-    sent = trial.mock.calls[-1].request.text
-    known = sum(desk.notes in sent for desk in staff(trial.seed))
-    case.expect(known, 1, "Count the desks whose notes are in its prompt.")
+    models = await ask_inbox(answer, case, (1, 0))
+    case.expect(models.calls_to("mock-inbox-clerk"), 1, "Exactly one desk should reply.")
+    sent = models.mock.calls[-1].request.text
+    known = sum(desk.notes in sent for desk in staff(models.seed))
+    case.expect(known, 1, "Its prompt should hold the notes of exactly one desk.")
 
 
 @inbox.criterion

@@ -14,8 +14,8 @@ from agentlab.mock import Fault
 FUSE, SECONDS = 20, 20.0
 
 
-class Trial:
-    """One case's mock, and clients that reach it."""
+class MockModels:
+    """One case's mock models, and AutoGen clients for them."""
 
     def __init__(self, case: Case) -> None:
         self.case, self.mock = case, mock_in(case, ROLES)
@@ -35,7 +35,7 @@ class Trial:
     async def last_message(self, team: Any, task: str) -> str:
         """Run an agent or a team, and return the text that it ended on."""
         if not inspect.iscoroutinefunction(getattr(team, "run", None)):
-            self.case.fail("Return the agent or team, not yet run.", "has `run`", show(team))
+            self.case.fail("Return the agent or team without running it.", "has `run`", show(team))
         with logged_errors():
             try:
                 result = await team.run(task=task)

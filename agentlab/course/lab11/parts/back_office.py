@@ -53,7 +53,7 @@ class Bills:
 
     @property
     def run_python(self) -> Callable[[str], str]:
-        """The tool. A subprocess and a time limit contain mistakes; they are not a sandbox."""
+        """The tool. Its subprocess and time limit guard against accidents. It is not a sandbox."""
 
         def run_python(code: str) -> str:
             """Run a Python script in the folder that holds bills.csv. Returns what it prints."""

@@ -12,7 +12,9 @@ from agentlab.mock.text import keywords, sentences
 
 
 @dataclass(frozen=True)
-class Desk:
+class Department:
+    """One desk of the inbox."""
+
     name: str
     handles: str  # which questions belong here
     notes: str  # what this desk knows, and no other
@@ -35,14 +37,14 @@ SUBJECTS = {
 }
 
 
-def staff(seed: int = 0) -> dict[Desk, dict[str, str]]:
+def staff(seed: int = 0) -> dict[Department, dict[str, str]]:
     """Three desks. Each maps to the questions that it can answer, and their answers."""
     rng = random.Random(f"inbox {seed}")
     names = rng.sample(["north", "south", "east", "west", "upstairs"], len(SUBJECTS))
     desks = {}
     for name, (handles, facts) in zip(names, SUBJECTS.items(), strict=True):
         answers = {question: note.format(rng.randint(4, 30)) for question, note in facts.items()}
-        desks[Desk(name, handles, " ".join(answers.values()))] = answers
+        desks[Department(name, handles, " ".join(answers.values()))] = answers
     return desks
 
 

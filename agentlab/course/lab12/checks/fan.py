@@ -2,118 +2,131 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 from agentlab.checking import Case, Exercise
-from agentlab.course.lab12.checks.running import FUSE, SECONDS, Bus
+from agentlab.course.lab12.checks.running import FUSE, SECONDS, EventBus
 from agentlab.course.lab12.parts.project_events import Checked, Pushed, Reported, TimedOut
 
 NAMES = ("lint", "types", "tests", "docs", "licences", "secrets", "spelling", "build")
-PATIENCE = 300  # turns of the event loop, so that a slow machine gets as many as a quick one
+MOST_POLLS = 300  # turns of the event loop, so that a slow machine gets as many as a quick one
 
 workers = Exercise("add_workers", cases=1, max_calls=FUSE, seconds=SECONDS)
 
 
-class Push:
-    """Five checks on one patch. `during(name)` is what each does before it gives its result."""
+class PullRequest:
+    """Checks on one pull request. `during(name)` is what each does before it gives its result."""
 
-    def __init__(self, case: Case) -> None:
-        self.case, self.bus = case, Bus(case, "pull")
-        self.names = case.rng.sample(NAMES, 5)
+    def __init__(self, case: Case, count: int = 5, pushes: int = 1) -> None:
+        self.case, self.bus = case, EventBus(case, "pull")
+        self.names, self.source = case.rng.sample(NAMES, count), str(case.rng.randint(100, 999))
+        self.patches = [f"+ x = {n}" for n in case.rng.sample(range(100), pushes)]
         self.results = {name: name != self.names[1] for name in self.names}
-        self.started: list[tuple[str, str]] = []
+        self.started: list[str] = []
 
     async def run(
-        self, answer: Any, during: Callable[[str], Awaitable[None]], remark: str = ""
+        self, answer: Any, during: Callable[[str], Awaitable[object]], remark: str = ""
     ) -> None:
-        def check(name: str) -> Callable[[str], Awaitable[bool]]:
-            async def run_check(patch: str) -> bool:
-                self.started.append((name, patch))
-                await during(name)
-                return self.results[name]
+        async def check(name: str, patch: str) -> bool:
+            self.started.append(name)
+            await during(name)
+            return self.results[name]
 
-            return run_check
-
-        source, patch = str(self.case.rng.randint(100, 999)), f"+ x = {self.case.rng.random():.2f}"
-        self.case.given(f"Pushed on pull/{source}, with the checks {self.names}. {remark}")
-        await self.case.acall(answer, self.bus.runtime, {name: check(name) for name in self.names})
-        await self.bus.deliver((source, Pushed(patch)))
-        due = sorted((name, patch) for name in self.names)
-        self.case.expect(sorted(self.started), due, "Each check must run once, on the patch.")
-        self.published = sorted(self.bus.published(source, Checked), key=repr)
+        case = self.case
+        checks = {name: case.spy(name, partial(check, name)) for name in self.names}
+        case.given(
+            f"{self.patches} pushed on pull/{self.source}; the checks are {self.names}. {remark}"
+        )
+        await case.acall(answer, self.bus.runtime, dict(checks))
+        for patch in self.patches:
+            await self.bus.deliver((self.source, Pushed(patch)))
+        for name, spy in checks.items():
+            case.expect(
+                spy.received, self.patches, f"The check {name} must run once on each patch."
+            )
 
     def expect_results(self, results: dict[str, bool]) -> None:
-        due = sorted((Checked(*result) for result in results.items()), key=repr)
-        self.case.expect(self.published, due, "These were published on the pull request's topic.")
+        published = sorted(self.bus.published(self.source, Checked), key=repr)
+        due = sorted([Checked(*result) for result in results.items()] * len(self.patches), key=repr)
+        self.case.expect(published, due, f"The wrong results were published on pull/{self.source}.")
 
 
 async def comes_true(condition: Callable[[], bool]) -> bool:
-    for _ in range(PATIENCE):
+    for _ in range(MOST_POLLS):
         if condition():
             return True
         await asyncio.sleep(0.001)
     return False
 
 
-@workers.criterion
-async def runs_each(answer: Any, case: Case) -> None:
-    """Runs every check once, and publishes its result under its name."""
-    push = Push(case)
-    await push.run(answer, lambda name: asyncio.sleep(0))
-    push.expect_results(push.results)
+@workers.criterion(count=[5, 7], pushes=[1, 2])
+async def runs_each(answer: Any, case: Case, count: int, pushes: int) -> None:
+    """Runs every check once for each push, and publishes its result under its name."""
+    pull = PullRequest(case, count, pushes)
+    await pull.run(answer, lambda name: asyncio.sleep(0))
+    pull.expect_results(pull.results)
 
 
 @workers.criterion
 async def slow_delays_nobody(answer: Any, case: Case) -> None:
-    """Four results are published while a slow check is still running."""
-    push, meanwhile = Push(case), list[Checked]()
+    """Runs the checks at the same time, and publishes four results while a slow one is running."""
+    pull, running, published = PullRequest(case), list[int](), list[Checked]()
 
-    async def wait_if_first(name: str) -> None:
-        if name == push.names[0]:
-            await comes_true(lambda: len(push.bus.tap.events(Checked)) >= 4)
-            meanwhile.extend(push.bus.tap.events(Checked))
+    async def wait_for_the_others(name: str) -> None:
+        if not running:
+            await comes_true(lambda: len(pull.started) >= 5)
+            running.append(len(pull.started))
+        if name == pull.names[0]:
+            await comes_true(lambda: len(pull.bus.tap.events(Checked)) >= 4)
+            published.extend(pull.bus.tap.events(Checked))
 
-    await push.run(answer, wait_if_first, f"{push.names[0]} is slow.")
-    case.expect(len(meanwhile), 4, "Count the results published before the slow check ended.")
+    await pull.run(answer, wait_for_the_others, f"{pull.names[0]} is slow.")
+    case.expect(running[0], 5, "All the checks should start before any of them has ended.")
+    case.expect(
+        len(published), 4, "The other results should be published before the slow one ends."
+    )
 
 
-@workers.criterion
-async def a_crash_fails(answer: Any, case: Case) -> None:
-    """A check that raises is published as not passed."""
-    push = Push(case)
+@workers.criterion(kind=[OSError, AssertionError])
+async def a_crash_fails(answer: Any, case: Case, kind: type[Exception]) -> None:
+    """Publishes a check that raises an exception as not passed."""
+    pull = PullRequest(case)
 
     async def crash_if_third(name: str) -> None:
-        if name == push.names[2]:
-            raise OSError("no space left on the disk")
+        if name == pull.names[2]:
+            raise kind(f"the check {name} crashed")
 
-    await push.run(answer, crash_if_third, f"{push.names[2]} raises OSError.")
-    push.expect_results(push.results | {push.names[2]: False})
+    await pull.run(answer, crash_if_third, f"{pull.names[2]} raises {kind.__name__}.")
+    pull.expect_results(pull.results | {pull.names[2]: False})
 
 
 collector = Exercise("collector", cases=2, max_calls=FUSE, seconds=SECONDS)
 
 
-class Collecting:
-    """A collector that expects five results, of which the second is a failure."""
+class CollectorRun:
+    """A collector that expects `count` results. Those at the positions in `failing` fail."""
 
-    def __init__(self, answer: Any, case: Case) -> None:
-        self.answer, self.case, self.bus = answer, case, Bus(case, "pull")
-        self.names = case.rng.sample(NAMES, 5)
-        self.results = [Checked(name, name != self.names[1]) for name in self.names]
-        self.failed = [self.names[1]]
-        self._story: list[str] = []
+    def __init__(
+        self, answer: Any, case: Case, count: int = 5, failing: tuple[int, ...] = (1,)
+    ) -> None:
+        self.answer, self.case, self.bus = answer, case, EventBus(case, "pull")
+        self.names = case.rng.sample(NAMES, count)
+        self.failed = sorted(self.names[n] for n in failing)
+        self.results = [Checked(name, name not in self.failed) for name in self.names]
+        self._history: list[str] = []
 
-    async def hears(self, *events: object, source: str = "7") -> None:
-        if not self._story:
+    async def receives(self, *events: object, source: str = "7") -> None:
+        if not self._history:
             await self._register()
-        self._story.append(f"on pull/{source}: {', '.join(map(repr, events))}")
-        self.case.given(f"It expects {self.names}, and hears {'; then '.join(self._story)}")
+        self._history.append(f"on pull/{source}: {', '.join(map(repr, events))}")
+        self.case.given(f"It expects {self.names}, and receives {'; then '.join(self._history)}")
         await self.bus.deliver(*((source, event) for event in events))
 
     def expect(self, *reports: Reported, source: str = "7", advice: str = "") -> None:
         published = self.bus.published(source, Reported)
         tidy = [Reported(sorted(report.failed), sorted(report.missing)) for report in published]
-        message = f"These are the reports so far on pull/{source}.{advice}"
+        message = f"The reports so far on pull/{source} are wrong.{advice}"
         self.case.expect(tidy, list(reports), message)
 
     async def _register(self) -> None:
@@ -125,39 +138,41 @@ class Collecting:
         await self.answer.register(self.bus.runtime, "collector", lambda: self.answer(names))
 
 
-@collector.criterion
-async def reports_when_complete(answer: Any, case: Case) -> None:
+@collector.criterion(count=[5, 3, 7], failing=[(1,), (), (1, 2, 6)])
+async def reports_when_complete(
+    answer: Any, case: Case, count: int, failing: tuple[int, ...]
+) -> None:
     """Reports when the last result arrives, and not before, even if one arrives twice."""
-    it = Collecting(answer, case)
-    await it.hears(*it.results[:4], it.results[1])
-    it.expect()
-    await it.hears(it.results[4])
-    it.expect(Reported(it.failed, []))
+    run = CollectorRun(answer, case, count, failing)
+    await run.receives(*run.results[:-1], run.results[1])
+    run.expect()
+    await run.receives(run.results[-1])
+    run.expect(Reported(run.failed, []))
 
 
-@collector.criterion
-async def names_the_missing(answer: Any, case: Case) -> None:
-    """On TimedOut, reports what it has and names what is missing."""
-    it, arrived = Collecting(answer, case), 4 - 2 * case.number
-    await it.hears(*it.results[:arrived], TimedOut())
-    it.expect(Reported(it.failed, sorted(it.names[arrived:])))
+@collector.criterion(arrived=[4, 2, 0])
+async def names_the_missing(answer: Any, case: Case, arrived: int) -> None:
+    """On TimedOut, reports the results so far and lists the missing checks."""
+    run = CollectorRun(answer, case, failing=(1,) if arrived else ())
+    await run.receives(*run.results[:arrived], TimedOut())
+    run.expect(Reported(run.failed, sorted(run.names[arrived:])))
 
 
-@collector.criterion
-async def reports_once(answer: Any, case: Case) -> None:
+@collector.criterion(is_late=[False, True])
+async def reports_once(answer: Any, case: Case, is_late: bool) -> None:
     """A late result, or a late TimedOut, causes no second report."""
-    it = Collecting(answer, case)
-    ending = [TimedOut(), it.results[4]] if case.number else [it.results[4], TimedOut()]
-    await it.hears(*it.results[:4], *ending)
-    it.expect(Reported(it.failed, it.names[4:] if case.number else []))
+    run = CollectorRun(answer, case)
+    ending = [TimedOut(), run.results[4]] if is_late else [run.results[4], TimedOut()]
+    await run.receives(*run.results[:4], *ending, *ending)
+    run.expect(Reported(run.failed, run.names[4:] if is_late else []))
 
 
 @collector.criterion
 async def keeps_pulls_apart(answer: Any, case: Case) -> None:
     """One pull request's results do not count for another."""
-    it = Collecting(answer, case)
-    await it.hears(*it.results[:4])
-    await it.hears(it.results[4], TimedOut(), source="8")
+    run = CollectorRun(answer, case)
+    await run.receives(*run.results[:4])
+    await run.receives(run.results[4], TimedOut(), source="8")
     advice = " Do the instances share something that they change, such as `expected`?"
-    it.expect(Reported([], sorted(it.names[:4])), source="8", advice=advice)
-    it.expect()
+    run.expect(Reported([], sorted(run.names[:4])), source="8", advice=advice)
+    run.expect()

@@ -9,8 +9,8 @@ from agentlab.course.shared.autogen_logs import logged_errors
 FUSE, SECONDS = 60, 20.0
 
 
-class Bus:
-    """A runtime with a tap on it. Each event counts against the case's fuse."""
+class EventBus:
+    """A runtime that records its events. Each event counts against the case's fuse."""
 
     def __init__(self, case: Case, topic_type: str) -> None:
         from autogen_core import SingleThreadedAgentRuntime
@@ -31,7 +31,7 @@ class Bus:
             self.runtime.start()
             await self.runtime.stop_when_idle()
             # One handler's error makes the runtime idle while the event's other handlers still
-            # run. Left behind, each would print a traceback of its own.
+            # run. If we left them running, each would print its own traceback.
             if errors and (running := asyncio.all_tasks() - earlier):
                 await asyncio.wait(running, timeout=1)
         if errors:
@@ -49,10 +49,8 @@ class Bus:
 
     def expect(self, source: str, events: list[Any]) -> None:
         actual = self.published(source)
-        message = f"These are the events that agents published on {self.topic_type}/{source}."
+        message = f"The agents published the wrong events on {self.topic_type}/{source}."
         kinds, due = ([type(event).__name__ for event in each] for each in (actual, events))
-        advice = (
-            " An agent hears only the topic types that it subscribes to, and never its own events."
-        )
+        advice = " An agent gets only the topics that it subscribes to, and never its own events."
         self.case.expect(kinds, due, message + advice * (len(kinds) < len(due)))
         self.case.expect(list(map(repr, actual)), list(map(repr, events)), message)

@@ -15,11 +15,11 @@ class Published(NamedTuple):
 
 
 class CutOff:
-    """Takes the place of a runaway's event. Nobody handles it, so the runtime falls idle."""
+    """Replaces an event of an endless loop. No agent handles it, so the runtime becomes idle."""
 
 
 class Tap(DefaultInterventionHandler):
-    """Pass it to `SingleThreadedAgentRuntime(intervention_handlers=[tap])`."""
+    """Records events. Pass it to `SingleThreadedAgentRuntime(intervention_handlers=[tap])`."""
 
     def __init__(self, fuse: Fuse | None = None) -> None:
         self.seen: list[Published] = []

@@ -1,4 +1,4 @@
-"""Lab 12's first answer. It is here so that a second process can import it."""
+"""The answer to lab 12's first exercise. It is a module so that a second process can import it."""
 
 from autogen_core import (
     AgentRuntime,
@@ -27,8 +27,8 @@ async def add_pipeline(runtime: AgentRuntime, editor: Editor) -> None:
     Written(outline, draft) → Rejected(reason) if `await editor.review(outline, draft)` gives a
                               reason, and Approved(draft) if it gives ""
 
-    Each reacts to its event whoever published it, and publishes on the topic that it came on.
-    Define the classes inside this function, where they can see `editor`.
+    Each agent handles one of these events, no matter who published it, and publishes its own
+    event on the same topic. Define the classes inside this function, so they can use `editor`.
     """
 
     @type_subscription("release")
