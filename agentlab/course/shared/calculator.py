@@ -34,7 +34,7 @@ def calculate(expression: str) -> str:
     except ZeroDivisionError:
         raise ToolError(f"{expression!r} divides by zero.") from None
     except OverflowError:
-        raise ToolError(f"{expression!r} is too large to work out.") from None
+        raise ToolError(f"{expression!r} is too large to calculate.") from None
     except ValueError:
         raise ToolError(f"{expression!r} has no value as a real number.") from None
     return f"{value + 0.0:.15g}"  # adding zero turns -0 into 0

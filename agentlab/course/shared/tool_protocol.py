@@ -1,4 +1,4 @@
-"""The roles' side of native tool calling, as strict about a conversation as a real API is."""
+"""Native tool calling for mock roles, which reject the same conversations as a real API."""
 
 from agentlab.core import ModelError, Request
 from agentlab.mock.skills import steps_of
@@ -17,7 +17,7 @@ def require_paired_calls(request: Request) -> None:
             waiting.remove(message.tool_call_id)
         else:
             raise ModelError(
-                "A tool result answers no call. Add the model's own message, `reply.message`, "
+                "A tool result has no matching call. Add the model's own message, `reply.message`, "
                 "once, and after it one result for each of its calls."
             )
     if waiting:

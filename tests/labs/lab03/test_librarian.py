@@ -39,5 +39,5 @@ def test_calls_and_results_must_come_in_pairs():
     assert "Done." in reply_to(VAGUE, asked, result).content
     with pytest.raises(ModelError, match="has no result"):
         reply_to(VAGUE, asked, user("Done."))
-    with pytest.raises(ModelError, match="answers no call"):
+    with pytest.raises(ModelError, match="has no matching call"):
         reply_to(VAGUE, result)

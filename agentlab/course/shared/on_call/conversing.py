@@ -28,7 +28,7 @@ Look = Callable[[str], Answer | str]  # the answer to a question, or the next se
 
 
 def converse(request: Request, save: Save, look: Look) -> Answer | str:
-    """Make each call that the message needs, one a turn, and then reply."""
+    """Make each call that the message needs, one in each turn, and then reply."""
     said = sentences(AND_MY.sub(". ", task_of(request)))
     questions = [sentence for sentence in said if is_question(sentence)]
     left = questions[MOST_QUESTIONS:]
@@ -79,7 +79,7 @@ def call_once(request: Request, tool: str, **arguments: str) -> Answer | None:
 
 
 def _facts_in(text: str) -> str:
-    """Questions and commands are not facts, and nor are the own replies that a search finds."""
+    """Drop questions, commands and the model's own replies, since they are not facts."""
     said = sentences(SPEAKER.sub("", OWN_REPLY.sub("", text)))
     return "\n".join(s for s in said if not (is_question(s) or _is_command(s)))
 

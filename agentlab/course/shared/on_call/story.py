@@ -27,7 +27,7 @@ LATER_INCIDENTS = (
     "Incident 4185: the blank invoice attachments were fixed by installing two fonts.",
 )
 
-# A month later an alert, not a person, wakes the assistant.
+# A month later, the monitoring system sends the assistant this alert.
 ALERT = "Alert: orders database timeout. How was the orders database timeout fixed?"
 
 SERVICES = ("cart", "catalogue", "login", "shipping", "reviews", "coupons", "wishlist")
