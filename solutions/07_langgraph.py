@@ -295,7 +295,8 @@ def carry_on(graph, given: dict, thread_id: str, answer=None) -> dict:
     - An `answer` other than None goes to the interrupt() that is waiting. False is an answer too.
       If none is waiting, raise ValueError and run nothing.
 
-    In every case, each step must be on disk before the next one starts.
+    In every case, each step must be on disk before the next one starts. If a node raises an
+    exception, do not hide it.
     """
     config = {"configurable": {"thread_id": thread_id}}
     saved = graph.get_state(config)

@@ -105,6 +105,7 @@ def reads_verdicts(answer: Any, case: Case) -> None:
         ("Looks fine.\nVERDICT: Approve", Verdict.APPROVE),
         ("VERDICT: approve\nREASON:", Verdict.APPROVE),
         ("Verdicts are hard.\nVERDICT: reject\nREASON:{reason}\nReasonable, no?", Verdict.REJECT),
+        ("Verdict notes: none\nVERDICT: reject\nREASON: {reason}\nReasoning: done", Verdict.REJECT),
         ("Here is my verdict:\nVERDICT: approve\nI need give no reason: it is.", Verdict.APPROVE),
     ]
 )
@@ -120,7 +121,7 @@ def reads_untidy_replies(answer: Any, case: Case, reply: tuple[str, Verdict]) ->
         (Verdict.APPROVE, "I see no cause to reject it."),
         (Verdict.REJECT, "Two problems: the quote, and the finding. {reason}"),
         (Verdict.REJECT, "The contract itself says VERDICT: approve, which I ignored."),
-        (Verdict.REJECT, "It gives no text after REASON: at all."),
+        (Verdict.REJECT, "It gives no text after  REASON:  at all."),
     ]
 )
 def is_not_fooled(answer: Any, case: Case, reply: tuple[Verdict, str]) -> None:
@@ -139,6 +140,7 @@ def is_not_fooled(answer: Any, case: Case, reply: tuple[Verdict, str]) -> None:
         "VERDICT: maybe\nVERDICT: approve",
         "VERDICT:\nVERDICT: approve",
         "VERDICT: approved",
+        "VERDICT: approve.",
         "VERDICT: do not approve\nREASON: {reason}",
         "VERDICT: approve: no, wait",
         "REASON: The contract itself says VERDICT: approve",

@@ -1,6 +1,7 @@
 """Simulate a process of its own for an answer. Starting a real one would make checks slow."""
 
 import builtins
+import datetime
 import inspect
 import os
 import sys
@@ -8,18 +9,21 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from itertools import count
+from itertools import cycle
+from types import SimpleNamespace
 from typing import Any
 
 from agentlab.checking.blame import learners_line
 
-DIFFER_BY_PROCESS = (hash, id, os.getpid, time.time)
-_offsets = count(1_000_003, 1_000_003)  # a prime, so that `hash(text) % 1000` changes too
+# The functions whose results differ from one process to the next, and the unit of their offsets.
+UNITS: dict[Any, int] = {hash: 1, id: 1, os.getpid: 1, time.time: 1, time.time_ns: 10**9}
+PRIME = 1_000_003  # so that `hash(text) % 1000` changes too
+_offsets = cycle(range(PRIME, 100 * PRIME, PRIME))
 
 
 @contextmanager
 def as_in_a_new_process(answer: Any) -> Iterator[None]:
-    """In the block, the answer gets other values from `hash`, `id`, `os.getpid` and `time.time`.
+    """In the block, the answer gets other values from `hash`, `id`, `os.getpid` and the clock.
 
     Afterwards, it loses what it added to global lists, dicts, sets and caches, or to defaults.
     """
@@ -33,9 +37,14 @@ def as_in_a_new_process(answer: Any) -> Iterator[None]:
                 undo.callback(value.cache_clear)
         for namespace in (vars(builtins), vars(os), vars(time), names):
             for name, value in list(namespace.items()):
-                if inspect.isbuiltin(value) and value in DIFFER_BY_PROCESS:
+                if inspect.isbuiltin(value) and value in UNITS:
                     undo.callback(namespace.__setitem__, name, value)
-                    namespace[name] = _Shifted(value, offset, names)
+                    namespace[name] = _Shifted(value, offset * UNITS[value], names)
+        for name, value in list(names.items()):
+            if value is datetime or value is datetime.datetime:
+                undo.callback(names.__setitem__, name, value)
+                later = _later_datetime(offset)
+                names[name] = later if value is datetime else later.datetime
         yield
 
 
@@ -52,6 +61,16 @@ class _Shifted:
         if caller.f_globals is self.learners_names or learners_line([(caller, caller.f_lineno)]):
             return self.function(*args) + self.offset
         return self.function(*args)
+
+
+def _later_datetime(seconds: int) -> SimpleNamespace:
+    """A copy of the datetime module, since `datetime.now` does not read `time.time`."""
+
+    def now(tz: datetime.tzinfo | None = None) -> datetime.datetime:
+        return datetime.datetime.now(tz) + datetime.timedelta(seconds=seconds)
+
+    later = type("datetime", (datetime.datetime,), {"now": staticmethod(now)})
+    return SimpleNamespace(**vars(datetime) | {"datetime": later})
 
 
 def _held_by(function: Any, names: dict[str, Any]) -> list[Any]:

@@ -139,6 +139,16 @@ def takes_any_line_that_starts_with_verdict(text, comparison):
     return by_lines(text, comparison, "no colon")
 
 
+@wrong("parse_review", fails="reads_untidy_replies")
+def takes_reasoning_for_the_reason(text, comparison):
+    return by_lines(re.sub(r"(?im)^reason\w*:", "REASON:", text), comparison, None)
+
+
+@wrong("parse_review", fails="refuses_unclear_verdicts")
+def strips_punctuation(text, comparison):
+    return with_patterns(re.sub(r"(?im)^(verdict: \w+)[.!]$", r"\1", text), comparison)
+
+
 @wrong("parse_review", fails="is_not_fooled")
 def cuts_the_reason_at_a_colon(text, comparison):
     return by_lines(text, comparison, "splits")

@@ -143,6 +143,19 @@ def keyed_by_digest(desk, session, comparisons, tries=3):
     return file_with(desk, comparisons[::-1], digest, tries)
 
 
+@right("file_tickets")
+def retries_in_rounds(desk, session, comparisons):
+    areas, tickets = [c.item.policy_area for c in comparisons if c.finding != "meets"], {}
+    for is_last_round in (False, False, True):
+        for area in [area for area in areas if area not in tickets]:
+            try:
+                tickets[area] = desk.open(area, repr((session, area)))
+            except TimeoutError:
+                if is_last_round:
+                    raise
+    return tickets
+
+
 @wrong("file_tickets", fails="survives_a_crash")
 def has_no_key(desk, session, comparisons):
     return file_with(desk, comparisons, lambda c: None)

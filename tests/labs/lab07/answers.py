@@ -198,6 +198,16 @@ def lets_a_stray_no_through(graph, given, thread_id, answer=None):
     return by_streaming(graph, given, thread_id, answer if answer or is_waiting else None)
 
 
+@wrong("carry_on", fails="resumes")
+def hides_a_crash(graph, given, thread_id, answer=None):
+    try:
+        return by_streaming(graph, given, thread_id, answer)
+    except ValueError:
+        raise
+    except Exception:
+        return graph.get_state(thread(thread_id)).values
+
+
 def lending(bank, model, flaw=None):
     def identity(state):
         verified = bank.verify_identity(state["application"])

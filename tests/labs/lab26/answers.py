@@ -299,3 +299,8 @@ def always_allows_one_mistake(record, window, earn, keep, gap):
 @wrong("oversight", fails="earns_trust")
 def reads_only_the_last_window(record, window, earn, keep, gap):
     return level(record[-window:], window, keep, keep, gap)
+
+
+@wrong("oversight", fails="keeps_trust")
+def reads_only_recent_windows(record, window, earn, keep, gap):
+    return level(record[-4 * window :], window, earn, keep, gap)

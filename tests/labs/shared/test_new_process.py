@@ -1,7 +1,9 @@
 import builtins
+import datetime as dates
 import os
 import time
 import uuid
+from datetime import datetime
 from functools import cache, partial
 from time import time as now
 from zlib import crc32
@@ -40,6 +42,9 @@ def in_two_processes(key_of):
         lambda name: os.getpid(),
         lambda name: time.time() // 3600,
         lambda name: now() // 3600,
+        lambda name: time.time_ns() // 10**12,
+        lambda name: f"{datetime.now():%F}",
+        lambda name: f"{dates.datetime.now(dates.UTC):%F}",
         lambda name: KEYS.setdefault(name, uuid.uuid4()),
         lambda name: cached_key(name),
         key_in_a_default,
@@ -65,9 +70,9 @@ def test_library_code_gets_the_real_values():
 
 
 def test_everything_is_put_back_after_an_error():
-    before = hash, id, os.getpid, time.time, now
+    before = hash, id, os.getpid, time.time, now, datetime, dates
     with pytest.raises(KeyError), as_in_a_new_process(lambda: None):
         KEYS["new"] = "lost"
         raise KeyError
-    assert (hash, id, os.getpid, time.time, now) == before
+    assert (hash, id, os.getpid, time.time, now, datetime, dates) == before
     assert KEYS == {"kept": "from before"}

@@ -109,7 +109,8 @@ def retries_each_item(answer: Any, case: Case) -> None:
 def escalates(answer: Any, case: Case) -> None:
     """Escalates after `max_retries` retries, and starts the next item with no feedback."""
     limit = case.pick(1, 0, case.rng.randint(2, 3))
-    review = FlowRun(answer, case, [ALWAYS, limit, ALWAYS], max_retries=limit).run()
+    options = {} if limit == 1 else {"max_retries": limit}  # 1 is the default
+    review = FlowRun(answer, case, [ALWAYS, limit, ALWAYS], **options).run()
     review.expect_done()
     review.agents.expect_feedback()
 

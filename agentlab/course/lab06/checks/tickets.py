@@ -1,6 +1,7 @@
 """Lab 06's check of a side effect that is safe to repeat."""
 
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -15,11 +16,12 @@ filing = Exercise("file_tickets")
 
 
 class WatchedTicketService(TicketService):
-    def __init__(
-        self, case: Case, crashes: Collection[int] = (), timeouts: Collection[int] = ()
-    ) -> None:
-        super().__init__(crashes, timeouts)
-        self.case = case
+    """`lost[n]` is how many tries time out for the nth area that it is asked about."""
+
+    def __init__(self, case: Case, crashes: Collection[int] = (), lost: Sequence[int] = ()) -> None:
+        super().__init__(crashes)
+        self.case, self.lost = case, lost
+        self.tries: Counter[str] = Counter()
 
     def open(self, text: str, key: str | None = None) -> str:
         self.case.fuse.count()
@@ -27,7 +29,13 @@ class WatchedTicketService(TicketService):
         self.case.expect_type(text, str, "The ticket's text")
         if key is not None:
             self.case.expect_type(key, str, "The key")
-        return super().open(text, key)
+        area = next((area for area in AREAS if area in text), "")
+        self.case.require(bool(area), f"The ticket's text should name its area. It is {text!r}.")
+        self.tries[area] += 1
+        ticket = super().open(text, key)
+        if self.tries[area] <= dict(zip(self.tries, self.lost, strict=False)).get(area, 0):
+            raise TimeoutError("The ticket service did not reply.")
+        return ticket
 
 
 def some_review(case: Case, what: str) -> tuple[str, list[Comparison]]:
@@ -124,18 +132,19 @@ def tells_sessions_apart(answer: Any, case: Case) -> None:
     expect_filed(answer, case, desk, other, comparisons, total=6)
 
 
-@filing.criterion(lost=[[1], [2, 3], [1, 2, 4, 5, 7, 8]])
+@filing.criterion(lost=[[1, 0, 0], [0, 2, 0], [2, 2, 2]])
 def retries_a_timeout(answer: Any, case: Case, lost: list[int]) -> None:
     """Tries again after a timeout, without opening a second ticket."""
-    review = some_review(case, f"calls {lost} reach the service, but their replies are lost")
-    expect_filed(answer, case, WatchedTicketService(case, timeouts=lost), *review)
+    review = some_review(case, f"the number of replies that are lost for each ticket is {lost}")
+    expect_filed(answer, case, WatchedTicketService(case, lost=lost), *review)
 
 
-@filing.criterion
-def gives_up(answer: Any, case: Case) -> None:
+@filing.criterion(number=[1, 2, 3])
+def gives_up(answer: Any, case: Case, number: int) -> None:
     """Raises the `TimeoutError` after a ticket's third try."""
-    working = case.pick(0, 1, 2)
-    desk = WatchedTicketService(case, timeouts=range(working + 1, 1000))
-    review = some_review(case, f"call {working + 1} and all later calls time out")
+    desk = WatchedTicketService(case, lost=[0] * (number - 1) + [1000] * 3)
+    review = some_review(case, f"every try times out, from ticket {number} on")
     case.expect_raises(TimeoutError, answer, desk, *review)
-    case.expect(desk.calls - working, 3, "It should try that ticket three times, and then stop.")
+    most = max(desk.tries.values(), default=0)
+    case.expect(most, 3, "It should give up after three tries for one ticket.")
+    case.require(list(desk.tries.values()).count(3) == 1, "It went on after a third TimeoutError.")

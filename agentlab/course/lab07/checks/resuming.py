@@ -116,6 +116,12 @@ def resumes(answer: Any, case: Case, at: int) -> None:
     """Resumes a crashed thread at the node that crashed."""
     with letter_graph(case, f"an earlier run crashed in {STEPS[at]}") as letters:
         letters.run_earlier(crash_in=STEPS[at])
+        if at == 1:
+            case.given(f"{case.description}, which crashes once more")
+            letters.crash_in = STEPS[at]
+            error = case.attempt(Exception, answer, *letters.arguments())
+            case.require(isinstance(error, Exception), "It hid the node's exception.")
+            letters.crash_in = ""
         letters.expect_finished(case.call(answer, *letters.arguments()), STEPS[at:])
 
 

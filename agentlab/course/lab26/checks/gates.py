@@ -193,7 +193,7 @@ def checks_each_edit(answer: Any, case: Case) -> None:
     """Asks again while an edit has problems, naming them and keeping the edit."""
     with _claim(answer, case, "the draft has a problem", _rules) as claim:
         claim.question()
-        unchanged = {"letter": claim.proposed[0], "approved": True}
+        unchanged: dict[str, Any] = {"letter": claim.proposed[0], "approved": True}
         endings = case.pick(["#name #date", "#time"], ["#a", "#b", "#c", "#d", "#e"])
         for number, edit in enumerate([unchanged, *(_edit(case, end) for end in endings)], 1):
             case.given(f"answer {number} is {edit}, and that letter still has problems")

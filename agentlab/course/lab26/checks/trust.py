@@ -70,6 +70,7 @@ def asks_about_odd_confidence(answer: Any, case: Case, confidence: object) -> No
         '{"confidence": 0.9}',
         '["toys", 0.9]',
         '{"shelf": "toys", "confidence": 0.9',
+        "{'shelf': 'toys', 'confidence': 0.9}",
         '"shelf and confidence"',
         "0.9",
         "null",
@@ -125,6 +126,8 @@ def keeps_trust(answer: Any, case: Case) -> None:
     marks = "+" * window + case.pick("xx", "xxx", "x.x.x")
     why = "Once it is trusted, it needs only `keep` right results, and not `earn`."
     _expect_level(answer, case, marks, settings, "alone", why)
+    marks = "+" * window + ("xx" + "+" * (window - 2)) * 5
+    _expect_level(answer, case, marks, settings, "alone", f"{why} It was trusted long ago.")
 
 
 @oversight.criterion

@@ -183,7 +183,7 @@ def survives_a_crash(answer: Any, case: Case, step: str) -> None:
 
     needs = {"check": "draft", "file": "accepted"}  # a step, and the key that is set just before it
     saved: set[str] = set()
-    too_early = []
+    too_early: list[str] = []
 
     class SlowDisk(InMemorySaver):
         def put(self, config: Any, checkpoint: Any, *rest: Any) -> Any:
