@@ -40,9 +40,9 @@ class ChatBox(widgets.VBox):  # type: ignore[misc]
         self.add_class("agentlab-chat-box")
         self.lines.observe(self._send_new_lines, "value")
         self.retry.on_click(lambda _: self._send_line(self._unsent))
-        self.clear_problem()
+        self._clear_problem()
 
-    def clear_problem(self) -> None:
+    def _clear_problem(self) -> None:
         self._unsent = self.problem.value = ""
         self.retry.layout.display = "none"
 
@@ -53,7 +53,7 @@ class ChatBox(widgets.VBox):  # type: ignore[misc]
     def _send_line(self, line: str) -> None:
         if not line:
             return
-        self.clear_problem()
+        self._clear_problem()
         try:
             self._deliver(line)
         except Exception as error:  # raised in a callback, it would reach only Jupyter's log
