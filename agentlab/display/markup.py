@@ -6,7 +6,7 @@ from html import escape
 
 GOOD, BAD, WARNING, QUIET, INFO = "#2e9e5b", "#e5534b", "#d98a00", "#8a8a8a", "#3b8eea"
 TINT = "rgba(128,128,128,.12)"  # a grey that suits a light page and a dark one
-SAVED_COPY = "This is a saved copy. To make it interactive, run the cells above, then this cell."
+SAVED_COPY = "This is a saved copy. To make it interactive, run all cells up to here in JupyterLab."
 
 # Stopping the event keeps JupyterLab from moving to another cell.
 _ON_ARROW_KEY = """
