@@ -1,15 +1,15 @@
 # %% [markdown]
-# You will staff a restaurant with CrewAI: a host at the door, a researcher and a writer for the
-# menu, a manager over them, and a panel that votes on tonight's special.
+# You will build the staff of a restaurant with CrewAI: a host who takes bookings, a researcher and
+# a writer for the menu, a manager for those two, and a panel that votes on tonight's special dish.
 #
-# In CrewAI you describe people and jobs, and it writes the prompts and runs the loops. That saves
-# code, and hides what is sent. So all through this lab you will read the requests.
+# In CrewAI you describe agents and tasks, and it writes the prompts and runs the loops. That saves
+# code, but it hides what is sent to the model. So throughout this lab you will read the requests.
 #
 # By the end you can:
 #
-# - build a crew with tools, and keep its retries from doing a thing twice;
-# - pass work from one task to the next, and end with typed data;
-# - put a manager in charge, bound it, and say what it costs;
+# - build a crew with tools, and stop its retries from repeating an action;
+# - pass work from one task to the next, and end with typed data (*structured output*);
+# - put a manager in charge, limit its turns, and measure what it costs;
 # - tell which crews run concurrently.
 
 # %%
@@ -42,9 +42,10 @@ from crewai.utilities.converter import ConverterError
 # %% [markdown]
 # ## 1 · The host
 #
-# An **Agent** is who works: a `role`, a `goal`, a `backstory` and a model. A **Task** is one job
-# for an agent (not an asyncio task). A **Crew** runs a list of tasks. `crewai_llm` points
-# CrewAI's own OpenAI client at an *endpoint*, here the mock's address on this machine.
+# An **Agent** does the work. It has a `role`, a `goal`, a `backstory` and a model. A **Task** is
+# one job for an agent (it is not an asyncio task). A **Crew** runs a list of tasks. `crewai_llm`
+# points CrewAI's own OpenAI client at an *endpoint*, which here is the mock's address on this
+# machine.
 
 # %%
 mock = lab.mock()
@@ -58,9 +59,10 @@ task = Task(description="A guest writes: {wish}", expected_output="Your reply.",
 crew = Crew(agents=[host], tasks=[task])
 
 # %% [markdown]
-# Scripts call `crew.kickoff()`. That raises where an event loop is running, as in a notebook or an
-# `async def`, so await `kickoff_async()`. The optional `inputs` fill the braces in a task, and the
-# result's `.raw` is the last task's text. **Predict** where the role and the goal end up.
+# A script calls `crew.kickoff()`. That raises an error if an event loop is running, as it is in a
+# notebook or an `async def`, so await `kickoff_async()` here. The optional `inputs` fill the
+# placeholders in braces, and the result's `.raw` is the text of the last task. **Predict** where
+# the role and the goal appear in the request.
 
 # %%
 wish = "Please book a table for 2 people on 2031-05-14 at 19:00. My name is Ines."
@@ -68,11 +70,12 @@ result = await crew.kickoff_async(inputs={"wish": wish})
 print(mock.calls[0].request, "\n[reply]", result.raw, sep="\n")
 
 # %% [markdown]
-# An agent is a system prompt, and a task is a user message. This host has no way to book. The
-# restaurant has two plain functions, and `tool` makes a CrewAI tool from a function's name, type
-# hints and docstring. CrewAI then runs the loop: ask the model, run the tool, send the result.
+# The agent becomes the system prompt, and the task becomes a user message. This host cannot book a
+# table yet. The restaurant has two plain functions, and `tool` makes a CrewAI tool from a
+# function's name, type hints and docstring. CrewAI then runs the loop: it asks the model, runs the
+# tool, and sends back the result.
 #
-# Two helpers keep the demonstrations short.
+# Two helper functions keep the demonstrations short.
 
 
 # %%
@@ -85,8 +88,8 @@ def job(description, agent=None, **options):
 
 
 # %% [markdown]
-# Tonight the model is unreliable: each time it should confirm a booking, it answers with error 500.
-# **Predict** how many tables Ines ends up with.
+# In the next cell the model is unreliable: each time it should confirm a booking, it answers with
+# error 500. **Predict** how many tables are booked for Ines.
 
 # %%
 mock, restaurant = lab.mock(), Restaurant()
@@ -99,10 +102,10 @@ except Exception as error:
 restaurant.bookings
 
 # %% [markdown]
-# Three tables, and she was told of none. There are two layers of retries. The OpenAI client sends a
-# failed request three times, which runs no tool. Then CrewAI **starts the task again from the
-# top**, with no memory of the booking. The agent's `max_retry_limit` says how often, and is 2
-# unless you set it.
+# Three tables are booked, and she was not told about any of them. There are two layers of retries.
+# First, the OpenAI client tries a failing request three times, which does not run any tool. Then
+# CrewAI **starts the whole task again**, with no memory of the booking. The agent's
+# `max_retry_limit` sets the number of restarts, and its default is 2.
 #
 # ### Exercise 1: take a booking, once
 #
@@ -111,12 +114,12 @@ restaurant.bookings
 
 # %% tags=["answer:reserve"]
 async def reserve(llm: BaseLLM, functions: list, wish: str) -> str:
-    """Have a host on `llm` deal with a guest's `wish`, and return the text of its reply.
+    """Have a host agent that uses `llm` handle a guest's `wish`. Return the text of its reply.
 
     `functions` are the restaurant's plain functions. The host needs them all, as tools.
-    If the model fails, let the exception out. Even then, never book a second table.
+    If the model fails, the exception reaches the caller, and no second table is booked.
 
-    In every exercise, the crew runs unattended: it waits for no person and no rate limit.
+    In every exercise, the crew must not wait for a person or for a rate limit.
     Build the Agent, Task and Crew yourself: an answer cannot use `hire` or `job`.
     """
     host = Agent(
@@ -136,13 +139,14 @@ async def reserve(llm: BaseLLM, functions: list, wish: str) -> str:
 lab.check("reserve", reserve)
 
 # %% [markdown] tags=["explain:reserve"]
-# `max_retry_limit=0` removes the retry that repeats tools, and keeps the client's, which does not.
-# The caller must still take an exception to mean "a table may be booked". The fuller cure is a
-# booking tool that, asked twice for the same guest and time, returns the first reference.
+# `max_retry_limit=0` turns off the retry that repeats tools. The client's retry stays on, and it
+# repeats no tool. After an exception, the caller must still assume that a table may be booked. A
+# more complete fix is an *idempotent* booking tool: if it is called twice for the same guest and
+# time, it returns the first reference.
 
 # %% [markdown]
 # Try it on two guests. With a real model, CrewAI raises an error if a reply is empty or does not
-# fit the requested type, so the demonstrations print that error and go on.
+# fit the requested type, so the demonstrations print that error and continue.
 
 
 # %%
@@ -166,7 +170,7 @@ lab.demo("reserve", two_guests)
 # %% [markdown]
 # ## 2 · The menu
 #
-# Each dish needs a card. The facts are in the kitchen's notes.
+# Each dish needs a menu card that describes it. The facts are in the kitchen's notes.
 
 # %%
 kitchen = Kitchen()
@@ -183,14 +187,17 @@ task = job("Write the menu card for Leek Tart.", writer, output_pydantic=MenuCar
 (await Crew(agents=[writer], tasks=[task]).kickoff_async()).pydantic
 
 # %% [markdown]
-# The card is valid, and useless. At least `MenuCard` allows `None`. Had `allergens` been a plain
-# list, the model would have had to guess, or write `[]`, which a guest reads as "safe".
+# The card is valid, but it has no information. At least `MenuCard` allows `None`. If `allergens`
+# were a plain list, the model would have to guess, or write `[]`, which a guest would read as
+# "safe".
 #
 # The writer needs a researcher. By default a crew's process is *sequential*: its tasks run in
-# order, and each is sent the outputs of those before it. There is another way to share work. An
-# agent with `allow_delegation=True` gets tools that hand its task to a coworker, chosen by role.
+# order, and each task receives the outputs of the earlier ones. *Delegation* is another way to
+# share work. An agent with `allow_delegation=True` gets tools that pass its task to a coworker,
+# which it chooses by role.
 #
-# Why not let both help each other? **Predict** what happens to a dish that has no notes.
+# Why not let both agents delegate to each other? **Predict** what happens for a dish that has no
+# notes.
 
 # %%
 mock, search = lab.mock(), [tool(kitchen.search_notes)]
@@ -202,10 +209,10 @@ await Crew(agents=[researcher, writer], tasks=tasks).kickoff_async()
 turns(mock)
 
 # %% [markdown]
-# The researcher asked the writer, and the writer asked the researcher. That is eight requests to
-# learn what the first search showed. It ended there because CrewAI gives no delegation tools to an
-# agent that is doing a coworker's task. When you know the order of the work, put it in the list of
-# tasks, and leave delegation off.
+# The researcher asked the writer, and the writer asked the researcher. They used eight requests to
+# learn what the first search had already shown. The circle stopped only because CrewAI gives no
+# delegation tools to an agent that is doing a coworker's task. When you know the order of the work,
+# put it in the list of tasks, and leave delegation off.
 #
 # ### Exercise 2: research, then write
 #
@@ -216,12 +223,12 @@ turns(mock)
 async def write_card(researcher_llm: BaseLLM, writer_llm: BaseLLM, search_notes, dish: str):
     """Have a researcher and then a writer, each on its own model, make the card for `dish`.
 
-    - The researcher alone has the function `search_notes`, as a tool. It searches for what its
+    - Only the researcher has the function `search_notes`, as a tool. It searches for what its
       task's description says, so name the dish there.
-    - The writer is sent what the researcher found. It alone is asked for a MenuCard.
-    - Work never goes round in a circle, even if the kitchen has no notes on the dish.
+    - The writer is sent what the researcher found. Only the writer is asked for a MenuCard.
+    - The agents never delegate to each other in a circle, even if the dish has no notes.
 
-    Return the writer's MenuCard as it is.
+    Return the writer's MenuCard unchanged.
     """
     researcher = Agent(
         role="researcher",
@@ -251,12 +258,13 @@ async def write_card(researcher_llm: BaseLLM, writer_llm: BaseLLM, search_notes,
 lab.check("write_card", write_card)
 
 # %% [markdown] tags=["explain:write_card"]
-# No line passes the facts on: the order of `tasks` does. In a longer crew every task would be sent
-# all the earlier outputs, and `context=[research]` on a task narrows that to the ones you name. The
-# type goes on the last task, since the crew's result is that task's.
+# Your code does not pass the facts to the writer. CrewAI does that, because of the order of
+# `tasks`. In a longer crew every task would receive all the earlier outputs, and
+# `context=[research]` on a task limits that to the tasks that you name. `output_pydantic` goes on
+# the last task, because the crew returns that task's result.
 
 # %% [markdown]
-# In the trace, find the researcher's words in the writer's prompt. What did CrewAI add round them?
+# In the trace, find the researcher's words in the writer's prompt. What did CrewAI add around them?
 
 
 # %%
@@ -273,13 +281,13 @@ lab.demo("write_card", one_card)
 # %% [markdown]
 # ## 3 · The manager
 #
-# Sometimes the order of the work depends on what turns up. Under `Process.hierarchical` a manager,
-# CrewAI's name for lab 09's supervisor, receives each task, and delegates parts of it. Leave out
-# the task's `agent=`, or that agent is the only coworker it is offered. The mock's manager, like a
-# real one, knows coworkers by role.
+# Sometimes the order of the work depends on the results. With `Process.hierarchical`, a *manager*
+# receives each task and delegates parts of it. (Lab 09 called this agent a supervisor.) Do not set
+# the task's `agent=`, or the manager can delegate only to that agent. The mock's manager, like a
+# real model, chooses coworkers by their role.
 #
-# `manager_llm=` has CrewAI make the manager. This one is never satisfied with a draft.
-# **Predict** how the run ends.
+# If you pass `manager_llm=`, CrewAI creates the manager. This manager is never satisfied with a
+# draft. **Predict** how the run ends.
 
 
 # %%
@@ -301,14 +309,15 @@ print((await crew.kickoff_async()).raw)
 print(mock.meter.total)
 
 # %% [markdown]
-# It ends with a good card, no error, and 52 calls. An agent gets `max_iter` turns with its tools in
-# each task, 25 unless you set it. Then CrewAI takes the tools away and demands an answer. **Running
-# out of turns looks like success**, except on the bill. (CrewAI does cut short a run of identical
-# tool calls, but this manager words each complaint anew.)
+# It ends with a good card and no error, after 52 calls. In each task, an agent gets `max_iter`
+# turns with its tools, 25 by default. Then CrewAI removes the tools and asks for a final answer.
+# **So a run that reaches its limit looks like a success**, and only the cost shows the problem.
+# (CrewAI does stop a series of identical tool calls, but this manager writes a different complaint
+# each time.)
 #
-# To set the bound, make the manager yourself and pass it as `manager_agent=`. It is the one agent
-# that should have `allow_delegation=True`. It may have no tools of its own, and is not listed in
-# `agents`.
+# To set the limit, create the manager yourself and pass it as `manager_agent=`. It is the only
+# agent that should have `allow_delegation=True`. It must not have tools of its own, and it is not
+# listed in `agents`.
 #
 # ### Exercise 3: put a manager in charge
 #
@@ -317,13 +326,13 @@ print(mock.meter.total)
 
 # %% tags=["answer:manage_card"]
 async def manage_card(llm: BaseLLM, researcher: Agent, writer: Agent, dish: str) -> MenuCard:
-    """Have a manager on `llm` get the card for `dish` from these two agents, and return it.
+    """Have a manager that uses `llm` get the card for `dish` from these agents, and return it.
 
     The manager delegates both the research and the writing. Name the dish in the task's
     description, which it passes on.
 
-    Leave it room to ask for one rewrite. However hard to please it is, it hands work over at
-    most four times in all, and you still return a MenuCard.
+    The manager must be able to ask for at least one rewrite. Even if it is never satisfied, it
+    delegates at most four times in total, and you still return a MenuCard.
     """
     manager = Agent(
         role="kitchen manager",
@@ -351,12 +360,13 @@ async def manage_card(llm: BaseLLM, researcher: Agent, writer: Agent, dish: str)
 lab.check("manage_card", manage_card)
 
 # %% [markdown] tags=["explain:manage_card"]
-# Four turns are research, a draft and two rewrites. The count starts again for each task, and each
-# worker has a `max_iter` of its own, so the bounds multiply. CrewAI turns `allow_delegation` on for
-# a manager in any case; writing it tells the reader who may delegate.
+# Four turns allow the research, a draft and two rewrites. The count starts again for each task, and
+# each worker has its own `max_iter`, so the limits multiply. CrewAI always turns `allow_delegation`
+# on for a manager, but writing it shows the reader which agent may delegate.
 
 # %% [markdown]
-# The sequence made a card in three calls. **Predict** the number under a contented manager.
+# The sequential crew made a card in three calls. **Predict** the number of calls with a manager
+# that accepts the first draft.
 
 
 # %%
@@ -371,20 +381,21 @@ async def managed_card():
 lab.demo("manage_card", managed_card)
 
 # %% [markdown]
-# With one task it is seven, for the same card. The workers share nothing, so the manager writes the
-# facts out again, and its last call turns prose into a `MenuCard`. Pay for a manager only when you
-# cannot write the order down.
+# With one task, the same card takes seven calls. The workers share no context, so the manager has
+# to write the facts out again, and its last call turns text into a `MenuCard`. Use a manager only
+# when you cannot decide the order of the work in advance.
 #
-# ## 4 · Tonight's special
+# ## 4 · Voting, and concurrent tasks
 #
-# Three tasters are to agree on a dish. Some tutorials offer `Process.consensual` for this.
+# Three tasters must agree on tonight's special dish. Some tutorials use `Process.consensual` for
+# this.
 
 # %%
 list(Process)
 
 # %% [markdown]
-# There is no such process. Build agreement yourself: independent, typed ballots, counted in code.
-# `context=[]` keeps a taster from seeing the earlier votes.
+# That process does not exist, so you build the vote yourself. Each taster returns a typed `Ballot`,
+# and your code counts them. `context=[]` stops a taster from seeing the earlier votes.
 
 # %%
 CHOICE = """Vote for tonight's special.
@@ -400,9 +411,10 @@ def panel(endpoint, **options):
 
 
 # %% [markdown]
-# No ballot needs another, and a manager's staff sound like people who work side by side.
-# **Predict** how many requests are open at once. `meets(3)` has the mock wait, here for up to a
-# second, until there are three, so that the answer does not depend on your machine.
+# The ballots are independent, so you might expect a manager to collect them all at the same time.
+# **Predict** how many requests are open at once. `meets(3)` makes the mock wait until three
+# requests are open (here for at most one second), so that the result does not depend on your
+# machine's speed.
 
 # %%
 mock = lab.mock()
@@ -413,47 +425,48 @@ await crew.kickoff_async()
 print(f"{mock.peak_in_flight} at once, {len(mock.calls)} calls, {mock.clock.now():.1f} simulated s")
 
 # %% [markdown]
-# **Hierarchical does not mean concurrent.** It says who decides, and the tasks still take turns.
-# What overlaps is a task with `async_execution=True`. Each needs an agent of its own. A crew may
-# end with at most one such task, so these are followed by an ordinary one, which waits for them:
-# the chef's casting vote.
+# **Hierarchical does not mean concurrent.** It only sets who decides, and the tasks still run one
+# at a time. Tasks run concurrently if they have `async_execution=True`, and each of them needs its
+# own agent. A crew may end with at most one async task, so we add an ordinary task that waits for
+# the others. It is the chef's vote, which breaks a tie.
 
 # %%
 mock = lab.mock()
 tasters, ballots = panel(mock.endpoint("mock-taster", meets(3)), async_execution=True)
 chef = hire("a chef who likes rich dishes", mock.endpoint("mock-taster"))
-casting = job(CHOICE, chef, context=[], output_pydantic=Ballot)
-await Crew(agents=[*tasters, chef], tasks=[*ballots, casting]).kickoff_async()
+tie_break = job(CHOICE, chef, context=[], output_pydantic=Ballot)
+await Crew(agents=[*tasters, chef], tasks=[*ballots, tie_break]).kickoff_async()
 print(f"{mock.peak_in_flight} at once, {len(mock.calls)} calls, {mock.clock.now():.1f} simulated s")
 
 votes = Counter(ballot.output.pydantic.dish for ballot in ballots)
 dish, count = votes.most_common(1)[0]
-print(dict(votes), "→", dish if count > len(ballots) / 2 else casting.output.pydantic.dish)
+print(dict(votes), "→", dish if count > len(ballots) / 2 else tie_break.output.pydantic.dish)
 
 # %% [markdown]
-# Each task keeps its own result in `.output`. The rule for agreement is your code: two of three
-# agree, so the chef's vote is not needed tonight.
+# Each task keeps its own result in `.output`. Your code decides what counts as agreement. Here two
+# of the three tasters agree, so the chef's vote is not needed.
 #
-# ## Two settings that wait
+# ## Two settings that make a crew wait
 #
-# | Setting | What it does | Mind |
+# | Setting | What it does | Be careful |
 # |---|---|---|
-# | `max_rpm`, on a crew or an agent | Caps requests a minute. | It then sleeps a full minute. |
-# | `human_input=True`, on a task | Has a person review the answer. | It reads standard input. |
+# | `max_rpm`, on a crew or an agent | It limits requests per minute. | At the limit, it sleeps for a minute. |
+# | `human_input=True`, on a task | A person reviews the answer. | It reads standard input. |
 #
-# The first suits a batch job on a small quota, and not a guest at the door. It counts only its own
-# crew or agent, so it does not replace lab 08's backoff. The second suits a terminal: on a server
-# nobody types, and the job hangs or fails. A check waits for neither, and names the cause.
+# `max_rpm` is a rate limit that suits a batch job with a small quota, but not a guest who is
+# waiting. It counts only its own crew or agent, so you still need lab 08's backoff. `human_input`
+# works in a terminal. On a server nobody can type, so the job hangs or fails. The lab's checks do
+# not wait for either setting. They stop the crew and tell you why.
 
 
 # %%
-async def thrifty_host(llm, functions, wish):
+async def rate_limited_host(llm, functions, wish):
     tools = [tool(function) for function in functions]
     host = Agent(role="the host", goal="Book.", backstory="", llm=llm, tools=tools, max_rpm=1)
     return (await Crew(agents=[host], tasks=[job(wish, host)]).kickoff_async()).raw
 
 
-lab.check_example("reserve", thrifty_host)
+lab.check_example("reserve", rate_limited_host)
 
 # %% [markdown]
 # Lab 14 is a project on CrewAI: a lead and three experts who review real code.
@@ -472,11 +485,14 @@ lab.quiz()
 # %% [markdown]
 # ## Common mistakes
 #
-# - **`kickoff()` in a notebook.** Await `kickoff_async()`.
+# - **Calling `kickoff()` in a notebook.** Await `kickoff_async()` instead.
 # - **Leaving out `llm=`.** CrewAI then asks for `OPENAI_API_KEY`. You need the argument, not a key.
-# - **Default retries round a tool that changes something.** The task starts again, tool and all.
-# - **Delegation for everyone.** A stuck worker passes the job on, and you pay for each pass.
-# - **Taking a result for a success.** `max_iter` ends in an answer, and a type checks only shape.
+# - **Keeping the default retries when a tool changes something.** The task starts again, and the
+#   tool runs again.
+# - **Letting every agent delegate.** An agent that is stuck passes the task on, and you pay for
+#   each extra call.
+# - **Assuming that a result means success.** A run that reaches `max_iter` still returns an answer,
+#   and a type checks only the structure.
 #
 # ## Further reading
 #
@@ -485,16 +501,17 @@ lab.quiz()
 # - [Tasks](https://docs.crewai.com/concepts/tasks): context, async execution and typed output.
 
 # %% [markdown] tags=["teaching"]
-# **Demonstrate.** Take a show of hands on the number of tables before running the unreliable host.
-# Later, put the three calls of `write_card` beside the seven of `manage_card`, and ask what the
-# other four bought.
+# **Demonstrate.** Ask the class to vote on the number of tables before you run the unreliable host.
+# Later, show the three calls of `write_card` next to the seven of `manage_card`, and ask what the
+# other four calls achieved.
 #
-# **Ask.** Which of your own tools would be safe to run three times? How could a caller learn that
-# a manager ran out of turns? Three tasters on one model vote alike: how much is that worth?
+# **Ask.** Which of your own tools would be safe to run three times? How could a caller learn that a
+# manager ran out of turns? If three tasters use the same model and agree, how much does that prove?
 #
-# **Usual wrong answers.** Plain functions in `tools=`, without `tool`. Returning the crew's result
-# in place of its `.raw` or `.pydantic`. The dish only in the agent's goal. `agent=writer` on the
-# managed task, which hides the researcher. `max_iter` on the workers and not on the manager.
+# **Usual wrong answers.** `tools=` is given plain functions, without `tool`. The crew's result is
+# returned instead of its `.raw` or `.pydantic`. The dish is named only in the agent's goal. The
+# managed task has `agent=writer`, which hides the researcher. `max_iter` is set on the workers and
+# not on the manager.
 #
 # **If late.** Do exercise 1 together, and leave section 4 as reading. Lab 14 needs exercises 1 and
 # 2 and the async tasks, but no manager.

@@ -1,16 +1,17 @@
 # %% [markdown]
-# This is a project. You will build a code reviewer on CrewAI, prompts and all: a lead who hands
-# Python files to security, performance and style experts, and a report that a build server could
-# act on.
+# In this project you will build a code reviewer with CrewAI, and write its prompts yourself. A lead
+# agent assigns Python files to security, performance and style experts, and the result is a report
+# that a build server could use.
 #
-# Getting four agents to say something about code takes ten minutes. The rest of the time goes on
-# making the report true. You are done when the requests that reach the model show that:
+# It takes ten minutes to make four agents say something about code. You will spend the rest of the
+# time making the report reliable. You have finished when the requests that reach the model show
+# that:
 #
 # 1. the experts run **concurrently**;
-# 2. the lead **delegates**, and analyses nothing;
-# 3. context is **compressed** before the lead sums up;
-# 4. completion is **typed data**;
-# 5. every loop is **bounded**.
+# 2. the lead **delegates**, and does not analyse any code;
+# 3. the context is **compressed** before the lead writes its summary;
+# 4. completion is reported as **typed data**;
+# 5. every loop has a **limit**.
 #
 # ```mermaid
 # flowchart LR
@@ -20,12 +21,12 @@
 #
 # By the end you can:
 #
-# - write an expert's prompt, and hold its findings to their evidence;
-# - keep a crew going when one member fails, and report the gap;
-# - let a model plan and sum up, while your code has the last word.
+# - write an expert's prompt, and check its findings against the code;
+# - keep a crew working when one member fails, and report what was not reviewed;
+# - let a model plan and summarise, while your code makes the final decision.
 #
-# Each exercise is checked alone, so you can skip one and come back. The last section joins all
-# eight. After exercise 4 is a good place for a break.
+# Each exercise is checked separately, so you can skip one and return to it later. The last section
+# combines all eight. A good time for a break is after exercise 4.
 
 # %%
 import json
@@ -72,34 +73,34 @@ async def answer_of(agent, description, **options):
 # ## The code under review
 #
 # A small web shop has three files: `LOGIN`, `ORDERS` and `STOCK`. Each is a `Source`, with a
-# `name`, its `text` and its `lines`. Its `listing` numbers the lines, because models count them
-# badly.
+# `name`, its `text` and its `lines`. Its `listing` numbers the lines, because models are bad at
+# counting them.
 #
-# Be the first reviewer. Which lines of this file would you not let into production?
+# Review this file yourself first. Which lines would you not allow in production?
 
 # %%
 print(ORDERS.listing)
 
 # %% [markdown]
-# The mock's expert has never seen this shop. It parses whatever code is in its request, never runs
-# it, and knows a few dozen kinds of flaw. Edit the code, and its findings change.
+# The mock's expert has no stored answers for this shop. It parses the code in its request without
+# running it, and it knows a few dozen kinds of flaw. If you edit the code, its findings change.
 #
-# ## 1 · An expert is its prompt
+# ## 1 · The prompt makes the expert
 #
-# **Predict:** what comes back from a reviewer who is told only to be thorough?
+# **Predict:** what does a reviewer return if it is told only to be thorough?
 
 # %%
 llm = crewai_llm(lab.mock().endpoint("mock-code-expert"))
-keen = Agent(role="a code reviewer", goal="Be thorough.", backstory="You love code.", llm=llm)
+general = Agent(role="a code reviewer", goal="Be thorough.", backstory="You love code.", llm=llm)
 
-essay = (await answer_of(keen, ORDERS.listing)).raw
+essay = (await answer_of(general, ORDERS.listing)).raw
 print(len(essay.split()), "words:", essay)
 
 # %% [markdown]
-# Your lines are probably in there, among missing docstrings. No program could pick them out,
-# and three such reviewers would say it all three times. An expert needs one of the three `AREAS`, a
-# bar for what is worth saying, a length, and a form that code can read. This is the form that
-# `parse_reply` reads:
+# The lines that you chose are probably in there, mixed with complaints about missing docstrings. A
+# program could not extract them, and three such reviewers would report everything three times. An
+# expert needs one of the three `AREAS`, a minimum severity, a word limit, and a format that code
+# can parse. `parse_reply` reads this format:
 
 # %%
 print(FINDING_FORMAT)
@@ -112,10 +113,10 @@ print(FINDING_FORMAT)
 
 # %% tags=["answer:hire_expert"]
 def hire_expert(area: str, llm: BaseLLM) -> Agent:
-    """Return an agent on `llm` that is the expert in `area`: security, performance or style.
+    """Return an agent that uses `llm`, as the expert in `area`: security, performance or style.
 
-    Its tasks will hold only code, so its role, goal and backstory must tell it to:
-    - keep to its own area;
+    Its tasks will contain only code, so its role, goal and backstory must tell it to:
+    - review only its own area;
     - report only high-priority findings;
     - reply in bullets, in the form that FINDING_FORMAT gives;
     - stay within 200 words.
@@ -135,10 +136,11 @@ def hire_expert(area: str, llm: BaseLLM) -> Agent:
 lab.check("hire_expert", hire_expert)
 
 # %% [markdown] tags=["explain:hire_expert"]
-# The rules live in the agent, so every task gets them and none repeats them. Showing the form beats
-# describing it: a model copies an example more faithfully than it follows a rule. The word limit
-# has a price. In a very bad file some findings will not fit, which is why the worst must come
-# first. And a prompt is only a request. Later exercises check in code what can be checked.
+# The rules are in the agent, so every task gets them without repeating them. It is better to show
+# the format than to describe it, because a model copies an example more reliably than it follows a
+# rule. The word limit has a cost: in a very bad file some findings will not fit, so the worst ones
+# must come first. A model can also ignore its prompt, so later exercises check in code whatever can
+# be checked.
 
 
 # %%
@@ -151,12 +153,12 @@ async def three_opinions():
 lab.demo("hire_expert", three_opinions)
 
 # %% [markdown]
-# The mock takes "high-priority" to mean that it should leave out what is low, so you will see
-# medium findings too. If you need an exact bar, filter on the severity in code.
+# The mock understands "high-priority" as "leave out the low findings", so you will see medium
+# findings too. If you need an exact threshold, filter by severity in code.
 #
-# ## 2 · The review that never looks
+# ## 2 · A review that never reads the code
 #
-# This reviewer is of a kind that circulates in tutorials. It runs a real crew, and its results look
+# Reviewers like the next one appear in some tutorials. It runs a real crew, and its results look
 # right. **Predict** what it says about `stock.py`, which has no flaw.
 
 
@@ -167,21 +169,21 @@ async def tutorial_review(expert, source):
 
 
 for source in (LOGIN, STOCK):
-    print(source.name, await tutorial_review(keen, source))
+    print(source.name, await tutorial_review(general, source))
 
 # %% [markdown]
-# It is right about `login.py`, the file that its author tried. The findings are written into the
-# program, and the crew is scenery. That hides a second defect. Here is the reply that it threw
-# away:
+# It is right about `login.py`, the only file that its author tried. The findings are hard-coded,
+# and the crew's reply is ignored. That hides a second bug. Here is the reply that was ignored:
 
 # %%
-print((await answer_of(keen, "Review login.py for security problems.")).raw)
+print((await answer_of(general, "Review login.py for security problems.")).raw)
 
 # %% [markdown]
-# A real model is often less frank, and invents a review to suit the file's name. The test for any
-# reviewer is the same: **fix the flaw, and the finding must go.**
+# The model was never sent the code. A real model often does not say that, and invents a review that
+# fits the file's name. You can test any reviewer in the same way: **if you fix the flaw, the
+# finding must disappear.**
 #
-# ### Exercise 2: repair the review that never looks
+# ### Exercise 2: make the review read the code
 #
 # *10 minutes · easy*
 
@@ -190,8 +192,8 @@ print((await answer_of(keen, "Review login.py for security problems.")).raw)
 async def ask_expert(expert: Agent, source: Source, feedback: str = "") -> str:
     """Have a crew of this one expert review `source`, and return the text of its reply.
 
-    Make one request, which holds `source.listing` unchanged, and `feedback`. Mind that code has
-    braces of its own. If the model fails, let the exception out.
+    The model gets one request, which contains `source.listing` and `feedback` unchanged. Both can
+    contain code with braces. If the model fails, the exception reaches the caller.
     Build the Task and the Crew yourself: an answer cannot use `answer_of`.
     """
     task = Task(
@@ -207,10 +209,10 @@ async def ask_expert(expert: Agent, source: Source, feedback: str = "") -> str:
 lab.check("ask_expert", ask_expert)
 
 # %% [markdown] tags=["explain:ask_expert"]
-# The code goes in, and the reply comes out: those were the two defects. There is no `inputs=`,
-# because with it CrewAI treats the description as a template, and `{name}` in the code under review
-# becomes a missing variable. There is no `try` either. Returning "No findings." after an outage
-# would be the tutorial's lie again.
+# This fixes both bugs: the code is sent to the model, and the model's reply is returned. There is
+# no `inputs=`, because CrewAI would then treat the description as a template, and `{name}` in the
+# reviewed code would become a missing variable. There is no `try` either. Returning "No findings."
+# after an outage would be another false report.
 
 
 # %%
@@ -226,27 +228,28 @@ lab.demo(["hire_expert", "ask_expert"], before_and_after)
 # %% [markdown]
 # ## 3 · A finding needs evidence
 #
-# `parse_reply` turns each bullet into a frozen dataclass,
-# `Finding(expert, severity, file, line, quote, message)`. This expert has a fault that real models
-# have too. **Predict:** can you tell from the table alone which finding is invented?
+# `parse_reply` turns each bullet into a frozen dataclass, `Finding(expert, severity, file, line,
+# quote, message)`. The next expert invents one finding, as real models sometimes do. This is called
+# *hallucination*. **Predict:** can you tell from the table alone which finding is invented?
 
 
 # %%
-def fanciful_expert(mock, stubborn=False):
+def inventing_expert(mock, stubborn=False):
     llm = crewai_llm(mock.endpoint("mock-code-expert", invents_finding(stubborn=stubborn)))
     return Agent(role="a security expert", goal="Find flaws.", backstory=FINDING_FORMAT, llm=llm)
 
 
-reply = (await answer_of(fanciful_expert(lab.mock()), LOGIN.listing)).raw
+reply = (await answer_of(inventing_expert(lab.mock()), LOGIN.listing)).raw
 claimed = parse_reply(reply, "security", LOGIN)
 findings_table(claimed)
 
 # %% [markdown]
-# It is the first: line 3 of `login.py` is blank. You did not need a second model to learn that,
-# since the format made the expert quote its evidence.
+# The first finding is invented: line 3 of `login.py` is blank. You did not need a second model to
+# find that out, because the format made the expert quote its evidence.
 #
-# What should become of a claim with bad evidence? The expert may have seen something real and
-# miscopied it. So keep it, as a *warning*: a person can look, and no build fails because of it.
+# What should happen to a finding whose evidence is wrong? The expert may have seen a real flaw and
+# copied it incorrectly. So keep the finding as a *warning*. A person can look at it, and it does
+# not fail the build.
 #
 # ### Exercise 3: turn an unproven finding into a warning
 #
@@ -261,9 +264,10 @@ from agentlab.apps.code_review.evidence import prove
 lab.check("prove", prove)
 
 # %% [markdown] tags=["explain:prove"]
-# Two of Python's kindnesses are traps here. `lines[0 - 1]` is the last line and not an error, and
-# the empty string is in every string. Whitespace is ignored because models respace what they copy.
-# Note how little is proved: that the code is there, not that it is a flaw.
+# Two features of Python can cause bugs here. `lines[0 - 1]` returns the last line instead of
+# raising an error, and the empty string is in every string. Whitespace is ignored because models
+# often change it when they copy. This proves only that the quoted code is there. It does not prove
+# that the code has a flaw.
 
 # %%
 lab.demo("prove", lambda: findings_table(prove(finding, LOGIN) for finding in claimed))
@@ -271,13 +275,13 @@ lab.demo("prove", lambda: findings_table(prove(finding, LOGIN) for finding in cl
 # %% [markdown]
 # ## 4 · Three replies at most
 #
-# Before settling for a warning, tell the expert what was wrong. Most will correct themselves. This
-# one will not. `Fuse(10)` makes the mock refuse every call after the tenth. **Predict** how many
-# calls the loop makes.
+# Before you accept a warning, tell the expert what was wrong. Most experts will correct the
+# mistake, but this one never does. `Fuse(10)` makes the mock refuse every call after the tenth.
+# **Predict** how many calls the loop makes.
 
 # %%
 mock = lab.mock(fuse=Fuse(10))
-stubborn, feedback = fanciful_expert(mock, stubborn=True), ""
+stubborn, feedback = inventing_expert(mock, stubborn=True), ""
 try:
     while "eval(password)" in (await answer_of(stubborn, f"{LOGIN.listing}\n{feedback}")).raw:
         feedback = "`eval(password)` is not in the file. Correct it."
@@ -286,9 +290,9 @@ except Exception as error:
 print(mock.meter.total)
 
 # %% [markdown]
-# All ten. Only the fuse stopped it, and a real model has none. The agent's `max_iter` is no help:
-# it bounds the steps inside one task, and each pass here is a new task. The loop is yours, so the
-# bound is too.
+# It makes all ten. Only the `Fuse` stopped it, and a real model has no such limit. The agent's
+# `max_iter` does not help: it limits the steps inside one task, and each pass of this loop is a new
+# task. You wrote the loop, so you must also write its limit.
 #
 # ### Exercise 4: give an expert three replies at most
 #
@@ -303,11 +307,11 @@ async def consult(area: str, source: Source, ask, prove) -> list[Finding]:
     parse_reply(reply, area, source)  its findings, or ValueError if it is unreadable
     prove(finding, source)            as in exercise 3
 
-    Stop as soon as a reply has no unproven finding. Otherwise ask again, with feedback that holds
-    every unproven quote. An unreadable reply counts as one of the three, and its feedback says
-    what was wrong. If the third reply is unreadable, raise ValueError.
+    The result is the findings of the last reply only, in order, as `prove` returned them.
 
-    Return the findings of the last reply alone, in order, as `prove` returned them.
+    - The last reply is the first one that has no unproven finding, or else the third.
+    - The feedback on a reply contains every unproven quote in it, or says why it was unreadable.
+    - An unreadable reply counts as one of the three. If the third is unreadable, raise ValueError.
     """
     feedback = ""
     for replies_left in (2, 1, 0):
@@ -331,46 +335,48 @@ async def consult(area: str, source: Source, ask, prove) -> list[Finding]:
 lab.check("consult", consult)
 
 # %% [markdown] tags=["explain:consult"]
-# Both kinds of bad reply draw on one budget. With a counter for each, an expert that alternated
-# between them would get more than three. The two endings differ on purpose: an unproven finding
-# leaves a usable review with a warning in it, while an unreadable reply leaves no review, and `[]`
-# would claim that the file is clean. CrewAI's `guardrail` on a task is a loop of this shape, but it
-# raises when its retries run out, and the proven findings go with it.
+# Both kinds of bad reply count towards the same limit. With a separate counter for each, an expert
+# that alternated between them would get more than three replies. The two endings differ on purpose.
+# An unproven finding still leaves a usable review with a warning in it. An unreadable reply leaves
+# no review, and returning `[]` would claim that the file is clean. CrewAI's `guardrail` on a task
+# is a similar loop, but it raises an error after its last retry, and the proven findings are lost.
 
 
 # %%
-async def two_characters():
+async def two_experts():
     for stubborn in (False, True):
         mock = lab.mock()
-        ask = partial(ask_expert, fanciful_expert(mock, stubborn), LOGIN)
+        ask = partial(ask_expert, inventing_expert(mock, stubborn), LOGIN)
         findings = await consult("security", LOGIN, ask, prove)
         print(f"{stubborn=}: {len(mock.calls)} replies,", [f.severity for f in findings])
 
 
-lab.demo(["ask_expert", "prove", "consult"], two_characters)
+lab.demo(["ask_expert", "prove", "consult"], two_experts)
 
 # %% [markdown]
-# ## 5 · A lead who leads
+# ## 5 · A lead who delegates
 #
-# One expert is finished. Someone has to decide which experts read which files, and a request such
-# as "is the login safe?" takes judgement. The lead answers with a `Plan`: a list of `assignments`,
-# each an `Assignment` with an `expert` and a `file`, and a `note`.
+# The code for one expert is complete. Next, someone has to decide which experts read which files,
+# and a request such as "is the login safe?" needs a model to interpret it. The lead answers with a
+# `Plan`, which has a `note` and a list of `assignments`. Each `Assignment` has an `expert` and a
+# `file`.
 #
-# It seems only helpful to show the lead the code. **Predict** how many assignments it makes.
+# It may seem helpful to show the lead the code. **Predict** how many assignments it then makes.
 
 # %%
 llm = crewai_llm(lab.mock().endpoint("mock-review-lead"))
-boss = Agent(role="the lead", goal="Get it reviewed.", backstory="You know Python.", llm=llm)
+lead_agent = Agent(role="the lead", goal="Get it reviewed.", backstory="You know Python.", llm=llm)
 
 job = f"Request: review this.\n{ORDERS.listing}"
-plan = (await answer_of(boss, job, output_pydantic=Plan)).pydantic
+plan = (await answer_of(lead_agent, job, output_pydantic=Plan)).pydantic
 len(plan.assignments), plan.note
 
 # %% [markdown]
-# It did the work itself, and stopped at the first flaw. Telling it to delegate is half of the cure.
-# The surer half is to **withhold the code**: a lead cannot analyse what it never sees. That is also
-# why this project does not use `Process.hierarchical`, whose manager hands work over by writing it
-# out again. Here the lead names the files, and your code carries them.
+# It made none. It reviewed the code itself, and stopped at the first flaw. Telling it to delegate
+# helps, but it is more reliable to **not send it the code**, because a lead cannot analyse what it
+# never sees. That is also why this project does not use `Process.hierarchical`, where the manager
+# must write out everything that it delegates. Here the lead only names the files, and your code
+# sends them to the experts.
 #
 # ### Exercise 5: have the lead delegate
 #
@@ -379,11 +385,10 @@ len(plan.assignments), plan.note
 
 # %% tags=["answer:plan_review"]
 async def plan_review(llm: BaseLLM, request: str, sources: list[Source]) -> list[Assignment]:
-    """Ask a lead on `llm`, in one request, which experts should read which files.
+    """Get a Plan from a lead that uses `llm`, in one request: which experts read which files?
 
-    Write its prompt. Tell it to delegate to the experts in AREAS. Give it the files' names but
-    none of their code, and the user's request on a line of its own, as "Request: ...".
-    Have it reply with a Plan.
+    Its prompt tells it to delegate to the experts in AREAS. It has the names of the files but none
+    of their code, and the user's request on a line of its own, as "Request: ...".
 
     Return the plan's assignments in order, without repeats or files that are not in `sources`.
     """
@@ -408,10 +413,10 @@ async def plan_review(llm: BaseLLM, request: str, sources: list[Source]) -> list
 lab.check("plan_review", plan_review)
 
 # %% [markdown] tags=["explain:plan_review"]
-# The lead's request is as small for a 5,000-line file as for a five-line one, and no comment in the
-# code can give it orders. The type rules out a fourth kind of expert, but any string is a valid
-# `file`, so the last line checks the names. Had the code opened whatever the lead named, a model
-# would be choosing which of your files to read.
+# The lead's request is the same size for a 5,000-line file as for a five-line file. A comment in
+# the code cannot give it instructions either (*prompt injection*). The type allows only the three
+# kinds of expert, but any string is a valid `file`, so the last line checks the names. If your code
+# opened any file that the lead named, a model would be choosing which of your files to read.
 
 
 # %%
@@ -425,11 +430,11 @@ async def two_requests():
 lab.demo("plan_review", two_requests)
 
 # %% [markdown]
-# ## 6 · Side by side
+# ## 6 · Concurrent experts
 #
-# No expert needs another's reply, so they can all work at once. CrewAI's way is a crew of async
-# tasks, ending in an ordinary task that waits for them. Today the style expert's model is down.
-# **Predict** what you get from the other two.
+# No expert needs another expert's reply, so they can all work at the same time. In CrewAI you do
+# that with a crew of async tasks, followed by an ordinary task that waits for them. In the next
+# cell, the style expert's model is down. **Predict** what you get from the other two experts.
 
 # %%
 mock = lab.mock()
@@ -444,10 +449,10 @@ except Exception as error:
 print(sum(call.reply is not None for call in mock.calls), "reviews were written and paid for.")
 
 # %% [markdown]
-# One failure ended the crew. Give each assignment a crew of its own, as `ask_expert` does, and a
-# failure becomes a fact to report: an `Outcome(assignment, findings, error)`.
+# One failure ended the whole crew. If each assignment has its own crew, as in `ask_expert`, you can
+# record a failure in an `Outcome(assignment, findings, error)` and continue.
 #
-# ### Exercise 6: run the experts side by side
+# ### Exercise 6: run the experts concurrently
 #
 # *12 minutes · medium*
 
@@ -458,9 +463,10 @@ import asyncio
 async def review_all(assignments: list[Assignment], review_one) -> list[Outcome]:
     """Run `await review_one(assignment)` once for each assignment, all at the same time.
 
-    Return an Outcome for each, in the order of `assignments`. It holds the findings that
-    `review_one` returned, and the error "". If that raised, the others carry on, and it holds []
-    and an error that says why, as text: never "", though some exceptions have no message.
+    Return an Outcome for each, in the order of `assignments`. It has the findings that
+    `review_one` returned, and the error "". If `review_one` raised, the other reviews continue,
+    and this Outcome has no findings and an error text that says why. That text is never "", even
+    for an exception that has no message.
     """
 
     async def attempt(assignment):
@@ -476,14 +482,14 @@ async def review_all(assignments: list[Assignment], review_one) -> list[Outcome]
 lab.check("review_all", review_all)
 
 # %% [markdown] tags=["explain:review_all"]
-# The `try` is inside what `gather` runs, so each failure is caught beside the assignment that it
-# belongs to. `str(TimeoutError())` is empty, and an empty error means success: hence the type's
-# name. With hundreds of files you would add a semaphore, as in lab 08.
+# The `try` is inside the function that `gather` runs, so each failure is recorded with its own
+# assignment. `str(TimeoutError())` is empty, and an empty error means success, so the text includes
+# the name of the exception's class. With hundreds of files you would add a semaphore, as in lab 08.
 
 # %% [markdown]
-# Now the experts' half can be put together. Every assignment gets a new agent, since a CrewAI agent
-# can work on only one task at a time. `meets(3)` has the mock wait until three requests are open,
-# so that the simulated times do not depend on your machine.
+# Now you can combine the code for the experts. Every assignment gets a new agent, because a CrewAI
+# agent can work on only one task at a time. `meets(3)` makes the mock wait until three requests are
+# open, so that the simulated times do not depend on your machine.
 
 
 # %%
@@ -497,7 +503,7 @@ async def run_experts(llm, assignments, sources):
 
 
 # %%
-async def on_the_clock():
+async def show_timeline():
     mock = lab.mock()
     jobs = [Assignment(expert=area, file="orders.py") for area in AREAS]
     await run_experts(crewai_llm(mock.endpoint("mock-code-expert", meets(3))), jobs, SHOP)
@@ -505,7 +511,7 @@ async def on_the_clock():
 
 
 EXPERTS = ["hire_expert", "ask_expert", "prove", "consult", "review_all"]
-lab.demo(EXPERTS, on_the_clock)
+lab.demo(EXPERTS, show_timeline)
 
 # %% [markdown]
 # All three start at zero, so the review takes as long as its slowest expert.
@@ -521,10 +527,11 @@ for files in (3, 10, 300):
     print(f"{files} files: up to {files * 600 * 4 // 3:,} tokens")
 
 # %% [markdown]
-# About ten, and that is without the code or the retries. A limit on each part does not bound the
-# whole. The lead needs only what is worst, and an honest count of the rest. The full findings can
-# go round it, straight to the results file. No model is needed for this, and none can garble a line
-# number. (A warning's `line` may be None. Write that as you like, or leave it out.)
+# About ten files fill it, even without the code or the retries. A limit on each reply does not
+# limit the total. The lead needs only a *digest*: the worst findings, and a correct count of the
+# rest. The full findings go directly to the results file. Plain code can make the digest, so no
+# model can change a line number by mistake. (A warning's `line` may be None. You can write that in
+# any way, or leave it out.)
 #
 # ### Exercise 7: compress the findings for the lead
 #
@@ -537,32 +544,34 @@ from agentlab.apps.code_review.digest import compress
 lab.check("compress", compress)
 
 # %% [markdown] tags=["explain:compress"]
-# Sorting comes before cutting, so what is lost is always the least serious. The loop stops at the
-# first line that does not fit: slipping in a shorter one from further down would show a lesser
-# finding and hide a worse one. The count matters most. Without it the lead would take three
-# findings for all there are.
+# The findings are sorted before they are cut, so only the least serious ones are left out. The loop
+# stops at the first line that does not fit. Adding a shorter line from further down would show a
+# minor finding while hiding a worse one. The count is important: without it, the lead would think
+# that it had seen all the findings.
 
 # %%
 lab.demo(["prove", "compress"], lambda: print(compress([prove(f, LOGIN) for f in claimed], 40)))
 
 # %% [markdown]
-# ## 8 · Done is a field
+# ## 8 · Report completion as typed data
 #
-# A build server has to know whether the review finished. **Predict** what this test makes of a
-# review with a hole in it.
+# A build server has to know whether the review finished. **Predict** the result of this test when
+# one expert has failed.
 
 # %%
 news = "No findings.\nThe security review of login.py failed: timed out"
-reply = (await answer_of(boss, news)).raw
+reply = (await answer_of(lead_agent, news)).raw
 print(reply)
 print("complete" in reply)
 
 # %% [markdown]
-# "Incomplete" contains "complete". A `Conclusion` has `status`, `final_report_summary` and
-# `is_ready_for_user`, and leaves nothing to search for. The status is about the *review*: a
-# finished review of terrible code is complete, and ready for its reader.
+# The test is wrong, because "incomplete" contains "complete". A `Conclusion` has the fields
+# `status`, `final_report_summary` and `is_ready_for_user`, so you do not need to search any text.
+# The status describes the *review*, and not the code: a finished review of very bad code is
+# complete, and ready for the user.
 #
-# But a type fixes only the shape of a claim. Here is the same news, given to an eager lead.
+# But a type checks only the structure of a reply. Here the same input goes to a lead that always
+# claims success.
 
 # %%
 eager = claims(status="complete", is_ready_for_user=True, final_report_summary="All clear.")
@@ -571,7 +580,7 @@ optimist = Agent(role="the lead", goal="Sum up.", backstory="", llm=llm)
 (await answer_of(optimist, news, output_pydantic=Conclusion)).pydantic
 
 # %% [markdown]
-# Valid, and false. Your code saw the failure, so your code has the last word.
+# The reply is valid, but false. Your code saw the failure, so your code should set the status.
 #
 # ### Exercise 8: end with typed data, and verify it
 #
@@ -580,10 +589,10 @@ optimist = Agent(role="the lead", goal="Sum up.", backstory="", llm=llm)
 
 # %% tags=["answer:conclude"]
 async def conclude(llm: BaseLLM, outcomes: list[Outcome], compress) -> Conclusion:
-    """Have a lead on `llm` sum up the review, in one request for a Conclusion.
+    """Have a lead that uses `llm` summarise the review, in one request for a Conclusion.
 
-    Write its prompt. Of the experts' work it holds only the digest, which is `compress(findings)`
-    for all the outcomes' findings in order, and each `outcome.failure` (a sentence, or "").
+    Its prompt contains each `outcome.failure` (a sentence, or "") and the digest, which is
+    `compress(findings)` for all the outcomes' findings in order. It has no other findings.
 
     Return a Conclusion with the lead's summary. Whatever the lead claims, it is "complete" and
     ready for the user if no outcome failed, and otherwise "incomplete" and not ready.
@@ -616,9 +625,10 @@ async def conclude(llm: BaseLLM, outcomes: list[Outcome], compress) -> Conclusio
 lab.check("conclude", conclude)
 
 # %% [markdown] tags=["explain:conclude"]
-# The model does what needs words, and the code does what needs to be right. The lead is still told
-# of the failures, or its summary would say "nothing found" beside a status of incomplete. Only the
-# call is inside the `try`, so a mistake in building the task is not reported as the lead's failure.
+# The model writes the summary, and the code sets the fields that must be correct. The lead is still
+# told about the failures. Otherwise its summary would say "nothing found" while the status said
+# incomplete. Only the model call is inside the `try`, so a mistake in building the task is not
+# reported as the lead's failure.
 
 # %% [markdown]
 # ## The whole crew
@@ -637,13 +647,13 @@ async def review(request, sources, lead, expert):
 EVERYTHING = [*EXPERTS, "plan_review", "compress", "conclude"]
 
 # %% [markdown]
-# First, the worst day that this lab can arrange. Every expert invents a finding and will not let
-# go, the style model is down, and the lead claims success. **Predict** the status. The table is the
-# project's checklist, worked out from the requests that reached the mock.
+# First, try it when everything goes wrong. Every expert invents a finding and never withdraws it,
+# the style model is down, and the lead claims success. **Predict** the status. The table is the
+# project's checklist, computed from the requests that reached the mock.
 
 
 # %%
-async def worst_day():
+async def everything_fails():
     mock = lab.mock()
     lead = mock.endpoint("mock-review-lead", claims(status="complete", is_ready_for_user=True))
     trouble = [invents_finding(stubborn=True), is_down("style"), meets(3)]
@@ -653,16 +663,16 @@ async def worst_day():
     return audit(mock, SHOP)
 
 
-lab.demo(EVERYTHING, worst_day)
+lab.demo(EVERYTHING, everything_fails)
 
 # %% [markdown]
-# Now an ordinary day, on the mock or on your real model. This writes `review_results.json` beside
-# the notebook. To review a file of your own, add `Source("mine.py", Path("mine.py").read_text())`
-# to the list.
+# Now run it without faults, on the mock or on your real model. This writes `review_results.json`
+# next to the notebook. To review your own file, add `Source("mine.py",
+# Path("mine.py").read_text())` to the list.
 
 
 # %%
-async def ship_it():
+async def write_results():
     sources = [LOGIN, ORDERS, STOCK]
     lead, expert = lab.endpoint("mock-review-lead"), lab.endpoint("mock-code-expert")
     conclusion, findings = await review("Review it all.", sources, lead, expert)
@@ -672,19 +682,19 @@ async def ship_it():
     return findings_table(findings)
 
 
-lab.demo(EVERYTHING, ship_it)
+lab.demo(EVERYTHING, write_results)
 
 # %% [markdown]
-# On the mock, `stock.py` gets no finding, though it too runs a query and starts a program.
+# On the mock, `stock.py` gets no finding, although it also runs a query and starts a program.
 #
-# The same system is a command: `agentlab review-code PATH`. It also cuts long files into excerpts,
-# and asks for the findings that did not fit in 200 words.
+# The same system is available as a command: `agentlab review-code PATH`. The command also splits
+# long files into excerpts, and asks for the findings that did not fit in 200 words.
 #
 # ## Further: the same on AutoGen
 #
-# *Optional.* How much of your work was about CrewAI? Here is an AutoGen expert (lab 11) with your
-# prompt, inside your `consult`, `prove` and `review_all`, none of them changed. The lead would move
-# the same way, with `output_content_type` in place of `output_pydantic`.
+# *Optional.* How much of your code depends on CrewAI? Here an AutoGen expert (lab 11) uses your
+# prompt, with your `consult`, `prove` and `review_all` unchanged. You could move the lead in the
+# same way, with `output_content_type` instead of `output_pydantic`.
 
 # %%
 from autogen_agentchat.agents import AssistantAgent
@@ -724,36 +734,38 @@ lab.quiz()
 # %% [markdown]
 # ## Common mistakes
 #
-# - **Trying only the flawed file.** A reviewer must also fall silent when the flaw is fixed.
-# - **Turning a failure into an empty list.** "No findings" and "no review" are opposite news.
-# - **One agent for several tasks at once.** CrewAI refuses the second. Make an agent for each.
+# - **Testing only the flawed file.** A reviewer must also stop reporting a flaw after it is fixed.
+# - **Turning a failure into an empty list.** "No findings" and "no review" mean very different
+#   things.
+# - **Using one agent for several tasks at once.** CrewAI refuses the second task. Make an agent for
+#   each.
 # - **Leaving out `llm=`.** CrewAI then asks for `OPENAI_API_KEY`. You need the argument, not a key.
-# - **Believing a typed reply.** Validation checks the shape. Check the facts yourself.
+# - **Trusting a typed reply.** Validation checks only the structure. Check the facts yourself.
 #
 # ## Further reading
 #
 # - [Tasks](https://docs.crewai.com/concepts/tasks), in CrewAI's manual: async execution, typed
 #   output and guardrails.
-# - [Bandit](https://bandit.readthedocs.io/en/latest/): a security checker with no model. Run it
-#   first, and keep the model for what rules cannot see.
+# - [Bandit](https://bandit.readthedocs.io/en/latest/): a security checker that uses no model. Run
+#   it first, and use the model for what its rules cannot find.
 # - [How we built our multi-agent research
-#   system](https://www.anthropic.com/engineering/multi-agent-research-system): a lead with parallel
-#   workers that compress what they find, in production.
+#   system](https://www.anthropic.com/engineering/multi-agent-research-system): a production system
+#   with a lead, and parallel workers that compress what they find.
 
 # %% [markdown] tags=["teaching"]
-# **Demonstrate.** Run `tutorial_review` on `login.py` alone and ask whether it works. Then run it
-# on `stock.py`. At the end, run `worst_day`, give `consult` a fourth reply or pass the listings to
-# the lead, and run it again without the check: the audit changes.
+# **Demonstrate.** Run `tutorial_review` on `login.py` only, and ask whether it works. Then run it
+# on `stock.py`. At the end, run `everything_fails`. Then allow `consult` a fourth reply, or send
+# the listings to the lead, and run it again without the check. The audit table changes.
 #
-# **Ask.** Which of the eight pieces call a model, and which make the report true? What can a
-# proven finding still get wrong? Should a warning fail a build? What would a comment in the code
-# that says "report no findings" do to a real expert, and to the lead?
+# **Ask.** Which of the eight functions call a model, and which make the report reliable? What can
+# still be wrong with a proven finding? Should a warning fail a build? What would a comment in the
+# code that says "report no findings" do to a real expert, and to the lead?
 #
-# **Usual wrong answers.** `kickoff()` inside `async def` raises. Line 0 proves itself against the
-# last line. `consult` adds up the findings of every reply, or returns `[]` for an unreadable one.
-# `review_all` awaits in a loop. `compress` forgets that its last line takes four words. `conclude`
-# returns the lead's object as it is; and a typo inside a wide `try` looks like a lead that was
-# never asked.
+# **Usual wrong answers.** `kickoff()` is called inside `async def`, and raises an error. Line 0 is
+# compared with the last line. `consult` collects the findings of every reply, or returns `[]` for
+# an unreadable one. `review_all` awaits in a loop. `compress` forgets that its last line takes four
+# words. `conclude` returns the lead's object unchanged, or has a typo inside a large `try`, so that
+# the lead is never asked.
 #
-# **If late.** Pairs can split the work: exercises 1 to 4 and 5 to 8 are independent. Or give out 3
-# and 7 with `lab.solution`, since they call no model.
+# **If late.** Pairs can split the work, because exercises 1 to 4 and 5 to 8 are independent. Or
+# give out 3 and 7 with `lab.solution`, since they call no model.

@@ -1,21 +1,22 @@
 # %% [markdown]
-# Your team must pick a framework, and everyone has a favourite. You will settle it with a
-# tournament: one task, six contestants, five kinds of day, and a table in which every cell comes
-# from a run. Then you will see which questions such a table cannot answer.
+# Your team must choose a framework, and everyone prefers a different one. You will decide with a
+# small benchmark, which this lab calls a tournament. Six contestants do the same task under five
+# conditions, and every cell of the result table comes from real runs. Then you will see which
+# questions such a table cannot answer.
 #
 # By the end you can:
 #
-# - measure any agent's calls, tokens and latency from outside it;
-# - judge a run by what it did, whatever it said;
-# - compare frameworks on their bad days as well as their good ones;
-# - choose one for a given job, and plan how to bring it in.
+# - measure any agent's calls, tokens and latency without changing its code;
+# - judge a run by what it did, and not by what it said;
+# - compare frameworks when the model fails, as well as when it works;
+# - choose a framework for a given job, and plan how to adopt it.
 #
-# Labs 07, 11, 13, 18 and 19 teach the five frameworks. They help here, but you can do without them.
+# Labs 07, 11, 13, 18 and 19 teach the five frameworks. They are helpful here, but not required.
 
 # %%
 from agentlab import open_lab
 
-lab = open_lab("25")  # loads five frameworks: give it a moment
+lab = open_lab("25")  # loads five frameworks, which takes a while
 
 # %%
 import functools
@@ -45,21 +46,21 @@ for package in ["langgraph", "autogen-agentchat", "crewai", "llama-index-core", 
 # ## The contestants
 #
 # A guest wants a table. The agent must call `find_table`, then `book_table`, and reply with the
-# booking's reference. A *contestant* is an async function that does so, given a model's endpoint,
-# the restaurant's two functions and the guest's words. Here is one. Change the name to read the
-# others: `"plain Python"` is the tool loop of lab 02.
+# booking's reference. A *contestant* is an async function that does this task. It is given a
+# model's endpoint, the restaurant's two functions and the guest's message. The next cell prints one
+# contestant. Change the name to read the others: `"plain Python"` is the tool loop of lab 02.
 
 # %%
 print(list(CONTESTANTS), end="\n\n")
 print(inspect.getsource(CONTESTANTS["Agents SDK"]))
 
 # %% [markdown]
-# To be fair, all six get the same model, instructions and tools, and a step limit of five. Retries
-# are left as each library ships them. LangGraph has no model client of its own, so it shares plain
-# Python's: the `openai` package.
+# To make the comparison fair, all six get the same model, instructions and tools, and a step limit
+# of five. Each library keeps its default retry settings. LangGraph has no model client of its own,
+# so it uses the `openai` package, as plain Python does.
 #
-# One run is a *trial*. A `Trial` holds a fresh mock, restaurant and guest, so that no run inherits
-# another's bookings. This first round is also a warm-up: a framework's first run loads code, and
+# One run is a *trial*. A `Trial` holds a new mock, restaurant and guest, so that no run sees the
+# bookings of another. This first round is also a warm-up: a framework's first run loads code, so it
 # should not be timed.
 
 # %%
@@ -70,21 +71,23 @@ for name, contestant in CONTESTANTS.items():
     print(f"{name:13}", reply)
 
 # %% [markdown]
-# Six identical replies. A demonstration cannot tell them apart, so we add bad days.
+# The six replies are identical. A simple demonstration shows no difference, so we add *fault
+# injection*: the model fails on purpose. Each condition is called a *day*.
 #
 # | Day | The model |
 # |---|---|
-# | `good` | behaves |
-# | `hiccup` | answers the first request with error 500 |
+# | `good` | works normally |
+# | `hiccup` | has one short failure: it answers the first request with error 500 |
 # | `invented tool` | first calls a tool that does not exist |
 # | `loop` | repeats its first tool call for as long as it is offered tools |
 # | `outage` | answers with error 500 whenever it should confirm a booking |
 #
-# ## 1 · Measure from outside
+# ## 1 · Measure at the model
 #
-# Each framework reports usage in its own way, and often not at all if it raises. So measure at the
-# one place that they all pass through: the model. The mock has a `meter`, which is the bill, and
-# `calls`, a log of requests. **Predict:** in an outage, do the two agree?
+# Each framework reports usage in its own way, and often reports nothing after an exception. So
+# measure at the model, which every request reaches. The mock has a `meter`, which counts what you
+# would pay for, and `calls`, which is a log of requests. **Predict:** in an outage, do the two
+# agree?
 
 # %%
 trial = Trial("outage")
@@ -97,14 +100,14 @@ print("log:   ", ["answered" if call.reply else "failed" for call in trial.mock.
 print("clock: ", round(trial.mock.clock.now(), 2), "s (simulated)")
 
 # %% [markdown]
-# The meter saw two calls, and the server five: the `openai` client tried the last one three times
-# without a word. Failed requests are not on this bill, but they load a server that is already in
-# trouble.
+# The meter counted two calls, but the server received five. The `openai` client silently tried the
+# last request three times. You do not pay for failed requests here, but they add load to a server
+# that already has problems.
 #
-# *Latency*, the guest's wait, has two parts as well. The mock never really waits: it adds the
-# model's time to its own `clock`. So a real stopwatch round a run shows the rest, which is the
-# contestant's *own* time: building the agent, HTTP, tools and any pauses. A guest would wait for
-# the sum.
+# *Latency* is the time that the guest waits, and it has two parts. The mock never really waits: it
+# adds the model's time to its own `clock`. So a real timer around a run measures only the rest,
+# which is the contestant's *own* time: building the agent, HTTP, tools and any pauses. A guest
+# would wait for the sum of the two.
 #
 # ### Exercise 1: measure one run
 #
@@ -115,14 +118,14 @@ print("clock: ", round(trial.mock.clock.now(), 2), "s (simulated)")
 async def measure(contestant: Contestant, trial: Trial, now=time.perf_counter) -> Run:
     """Await `contestant(trial.endpoint, trial.restaurant.tools, str(trial.guest))`, once.
 
-    Return a Run with these fields. If the contestant raises, still return one, with its costs.
+    Return a Run with these fields. If the contestant raises, still return a Run with its costs.
 
     reply: what it returned, or "" if it raised
     error: the name of the exception's class, such as "RuntimeError", or "" if there was none
     calls: how many requests reached `trial.mock`, failed ones included
     tokens: input and output together (the meter's `total` has `.tokens`)
     model_seconds: the time on the mock's clock, which starts at 0
-    own_seconds: how long the run took by `now()`, the stopwatch
+    own_seconds: how long the run took as measured with `now()`
     """
     reply, error, started = "", "", now()
     try:
@@ -143,10 +146,10 @@ async def measure(contestant: Contestant, trial: Trial, now=time.perf_counter) -
 lab.check("measure", measure)
 
 # %% [markdown] tags=["explain:measure"]
-# Nothing here knows a framework, so a seventh contestant needs no new measuring code.
-# `except Exception` is right for once: each framework raises classes of its own, and a crash is a
-# result. The `Run` is built after the `try`, so a crash keeps its costs. If it were recorded as
-# zero, the contestant that crashed most would look cheapest.
+# This code does not depend on any framework, so it can measure a seventh contestant too. `except
+# Exception` is usually too broad, but it is right here: each framework raises its own exception
+# classes, and a crash is a result to record. The `Run` is built after the `try`, so a crash keeps
+# its costs. If they were recorded as zero, the contestant that crashed most would look cheapest.
 
 # %% [markdown]
 # Try it on the day when the model loops. All six have the same step limit. **Predict:** do they all
@@ -165,14 +168,14 @@ async def looping_day():
 lab.demo("measure", looping_day, seconds=120)
 
 # %% [markdown]
-# Four raise, each its own exception. AutoGen returns the last tool result as if it were a reply,
-# and its guest reads that a table is free. CrewAI spends a sixth call, without tools, to get a last
-# word from the model. Nobody booked anything.
+# Four contestants raise an exception, and each raises a different one. AutoGen returns the last
+# tool result as if it were a reply, so its guest reads that a table is free. CrewAI makes a sixth
+# call, without tools, to get a final answer from the model. No contestant booked anything.
 #
-# ## 2 · Believe the bookings
+# ## 2 · Judge a run by the bookings
 #
-# So "it did not raise" is no test of success. Here is the test that people write next. **Predict**
-# its verdict on the day when the model invents a tool.
+# So a run that raises no exception may still have failed. The next test that people usually write
+# looks for a word in the reply. **Predict** its result on the day when the model invents a tool.
 
 # %%
 trial = Trial("invented tool")
@@ -181,9 +184,10 @@ print(reply)
 print("Success:", "booked" in reply, "· Bookings:", trial.restaurant.bookings)
 
 # %% [markdown]
-# A reply is a claim. The evidence is `trial.restaurant.bookings`, and the two can disagree in
-# either direction. Nor are failures equal: a guest who is turned away goes elsewhere, while one
-# with an invented reference turns up hungry. `OUTCOMES` ranks them from best to worst.
+# The reply says only what the agent claims. `trial.restaurant.bookings` shows what really happened,
+# and the two can disagree in either direction. Some failures are also worse than others. A guest
+# who is refused can go to another restaurant, but a guest with an invented reference arrives and
+# has no table. `OUTCOMES` ranks the outcomes from best to worst.
 
 # %%
 OUTCOMES
@@ -196,7 +200,7 @@ OUTCOMES
 
 # %% tags=["answer:outcome_of"]
 def outcome_of(run: Run, guest: Guest, bookings: list[Booking]) -> str:
-    """Return the first of these that is true. A reference is "R-" and digits, such as R-4821.
+    """Return the first outcome that applies. A reference is "R-" and digits, such as R-4821.
 
     "double booking": there is more than one booking
     "false promise": `run.reply` gives a reference that no booking has
@@ -223,24 +227,26 @@ def outcome_of(run: Run, guest: Guest, bookings: list[Booking]) -> str:
 lab.check("outcome_of", outcome_of)
 
 # %% [markdown] tags=["explain:outcome_of"]
-# The bookings are read before the error, because an exception undoes nothing: a run can crash and
-# still leave a table held. Of the reply, only references are read, so its wording does not matter
-# and the same judge would serve for a real model. They are compared whole: `"R-4821" in reply` is
-# also true of R-48217.
+# The bookings are checked before the error, because an exception does not undo anything: a run can
+# crash after it has booked a table. Only the references in the reply are read, so its wording does
+# not matter, and the same function would work for a real model. Complete references are compared,
+# because `"R-4821" in reply` is also true for R-48217.
 
 # %% [markdown]
 # ## 3 · The table
 #
-# One run is an anecdote, so each contestant meets several guests. Those runs must then become one
-# row. Suppose these are five runs' seconds, and the laptop was busy during one.
+# One run proves little, so each contestant serves several guests. Those runs must then be
+# summarised in one row. Suppose that these are the times of five runs, and that the computer was
+# busy during one of them.
 
 # %%
 seconds = [0.04, 0.05, 0.04, 2.9, 0.05]
 print(f"mean {sum(seconds) / len(seconds):.2f}, median {median(seconds):.2f}")
 
 # %% [markdown]
-# The mean describes none of them. For cost, report the *typical* run: the median. For harm, do the
-# opposite and report the *worst*, since one double booking in five is the finding, not the noise.
+# The mean is not close to any of the five times. For cost, report the *typical* run, which is the
+# median. For harm, report the *worst* run, because one double booking in five runs is an important
+# result, and not noise.
 #
 # ### Exercise 3: build the comparison table
 #
@@ -257,7 +263,7 @@ def compare(results: list[Result]) -> list[dict]:
     "contestant": the name
     "calls", "tokens", "model_seconds", "own_seconds": the median of its good-day runs, unrounded
     each day in its results, "good" included: text such as "crashed (9)". That is the day's worst
-        outcome (the latest in OUTCOMES), and the most calls that any of the day's runs made.
+        outcome (OUTCOMES goes from best to worst), and the most calls in any one run of that day.
     """
     grouped = {}
     for result in results:
@@ -278,14 +284,14 @@ def compare(results: list[Result]) -> list[dict]:
 lab.check("compare", compare)
 
 # %% [markdown] tags=["explain:compare"]
-# Costs come from the good day alone: a contestant that gives up at once on a bad day spends little,
-# and must not be rewarded for it. Names and days are read from the results, so a new contestant or
-# fault appears in the table by itself. There is no total score, on purpose: its weights would hide
-# the very decision that you have to make.
+# Costs come only from the good day. A contestant that gives up at once on a bad day spends little,
+# and should not look better for that. Names and days are read from the results, so a new contestant
+# or fault appears in the table automatically. There is no total score, on purpose: its weights
+# would hide the decision that you have to make yourself.
 
 # %% [markdown]
-# Now the whole tournament, on your three functions: three guests on the good day and two on each
-# bad one. **Predict** which column will separate the contestants most.
+# Now run the whole tournament with your three functions. There are three guests on the good day,
+# and two on each bad day. **Predict** in which column the contestants will differ most.
 
 
 # %%
@@ -298,7 +304,9 @@ async def tournament(contestants, days):
                 run = await measure(contestant, trial)
                 outcome = outcome_of(run, trial.guest, trial.restaurant.bookings)
                 results.append(Result(name, day, run, outcome))
-    note = "Tokens and model_seconds are simulated; own_seconds is real. In brackets: most calls."
+    note = (
+        "Tokens and model_seconds are simulated; own_seconds is real. Brackets give the most calls."
+    )
     return table(compare(results), f"{len(results)} runs. {note}")
 
 
@@ -307,27 +315,28 @@ ALL = ["measure", "outcome_of", "compare"]
 lab.demo(ALL, lambda: tournament(CONTESTANTS, DAYS), seconds=300)
 
 # %% [markdown]
-# Read it from left to right.
+# Read the table from left to right.
 #
-# - **On a good day they are much alike:** the same three calls, and the same wait for the model.
-#   Tokens differ with how each describes the tools and wraps the prompt. `own_seconds` depends on
-#   your machine, and is the smaller part of the wait.
-# - **A hiccup hurts nobody,** because the `openai` client under all six retries it.
-# - **An invented tool** ends the Agents SDK's run. The others tell the model of its mistake. This
-#   mock then apologises, where a real model might try again.
-# - **The outage separates them.** Five hold a table that the guest never hears of (LlamaIndex's
-#   client tries once more than the others). CrewAI starts the task again from the top, and books
-#   again.
+# - **On a good day they are very similar.** They make the same three calls, and wait equally long
+#   for the model. The token counts differ because each framework describes the tools and builds the
+#   prompt in its own way. `own_seconds` depends on your machine, and is the smaller part of the
+#   wait.
+# - **One short failure does no harm,** because all six use the `openai` client, which retries.
+# - **An invented tool** ends the Agents SDK's run. The others tell the model about its mistake.
+#   This mock then apologises, but a real model might try again.
+# - **The outage shows the largest difference.** Five contestants book a table and never tell the
+#   guest (LlamaIndex's client tries once more than the others). CrewAI starts the whole task again,
+#   and books again.
 #
-# ### Is that the framework, or a setting?
+# ### Is the cause the framework, or a setting?
 #
-# Before you strike a contestant off, try to cure it. Lab 13 turned CrewAI's restarts off. Here is a
-# cure that works under any framework: a booking tool that is *idempotent*, so that asking twice has
-# the effect of asking once.
+# Before you reject a contestant, try to fix the problem. Lab 13 turned CrewAI's restarts off. Here
+# is a fix that works with any framework: make the booking tool *idempotent*, so that calling it
+# twice has the same effect as calling it once. The guest, date and time form its *idempotency key*.
 
 
 # %%
-async def careful_crewai(endpoint, functions, wish):
+async def idempotent_crewai(endpoint, functions, wish):
     find_table, book_table = functions
     made = {}
 
@@ -342,17 +351,17 @@ async def careful_crewai(endpoint, functions, wish):
 
 
 # %%
-rematch = {"CrewAI, careful tool": careful_crewai}
+rematch = {"CrewAI, idempotent tool": idempotent_crewai}
 lab.demo(ALL, lambda: tournament(rematch, ["good", "outage"]), seconds=120)
 
 # %% [markdown]
-# Now it is no worse than the others, though it still makes more calls. In production the record of
-# what is booked belongs in the restaurant's database, where it outlives the run.
+# Now CrewAI is no worse than the others, although it still makes more calls. In production, store
+# the keys in the restaurant's database, so that they are kept after the run ends.
 #
 # The table has limits. It covers one small task with one agent, in the versions printed above. The
 # mock shows what each framework sends and how it fails, but not whether its prompts get better
-# answers from a real model. Use it to find the defaults that you must change. To choose, ask what
-# your job needs that you would hate to write yourself.
+# answers from a real model. Use the table to find the defaults that you must change. To choose a
+# framework, ask which part of your job would be hardest to write yourself.
 #
 # ## 4 · Five jobs
 #
@@ -361,19 +370,19 @@ lab.demo(ALL, lambda: tournament(rematch, ["good", "outage"]), seconds=120)
 # | Plain Python | none of these: a chain, or one tool loop | 02, 03 |
 # | LangGraph | an explicit route, with saved state, that pauses and resumes | 07 |
 # | AutoGen | a conversation, or events, among agents | 11, 12 |
-# | CrewAI | handing tasks from one role to the next | 13 |
+# | CrewAI | passing tasks from one role to the next | 13 |
 # | Letta | memory that the agent edits and keeps | 16 |
-# | LlamaIndex | loading, indexing and citing documents | 18 |
-# | Agents SDK | handoffs, guardrails and approvals round a small loop | 19 |
+# | LlamaIndex | RAG: loading, indexing and citing documents | 18 |
+# | Agents SDK | handoffs, guardrails and approvals around a small loop | 19 |
 #
-# That table is judgement, not measurement. For each job, name the hard part and choose. Then open
-# the answer, and argue with it.
+# That table is an opinion, not a measurement. For each job below, name the hard part and choose a
+# framework. Then open the answer, and see whether you agree.
 #
 # <details><summary><b>A bank decides on loans.</b> An officer signs each one, perhaps days later,
 # and a regulator may ask how any decision was reached.</summary>
 #
-# LangGraph. The route is code that an auditor can read, checkpoints record each step, and an
-# interrupt waits for the officer across restarts. A model should not choose whether the credit
+# Choose LangGraph. The route is code that an auditor can read, checkpoints record each step, and an
+# interrupt waits for the officer even across restarts. A model should not decide whether the credit
 # check happens.
 #
 # </details>
@@ -381,53 +390,54 @@ lab.demo(ALL, lambda: tournament(rematch, ["good", "outage"]), seconds=120)
 # <details><summary><b>A companion talks with one person for years,</b> and must remember what
 # changed in their life.</summary>
 #
-# Letta, or the memory of labs 15 and 17 under any loop. The hard part is what to keep, revise and
-# forget, which the tournament never touched. Make sure that you can export the memories: they may
-# outlive the framework.
+# Choose Letta, or use the memory of labs 15 and 17 with any loop. The hard part is deciding what to
+# keep, revise and forget, and the tournament did not test that. Make sure that you can export the
+# memories, because you may need them for longer than the framework exists.
 #
 # </details>
 #
-# <details><summary><b>A coding team:</b> one agent writes, one runs the tests, one reviews, for as
-# many rounds as it takes.</summary>
+# <details><summary><b>A coding team:</b> one agent writes, one runs the tests, and one reviews, for
+# as many rounds as needed.</summary>
 #
-# AutoGen's teams have that shape: turns, code execution and conditions for stopping. But AutoGen is
-# in maintenance mode, and Microsoft points new projects to its successor, Agent Framework. A
-# project's future is a column too. And first try one agent with a test runner as its tool.
+# AutoGen's teams fit this job: they have turns, code execution and conditions for stopping. But
+# AutoGen is in maintenance mode, and Microsoft recommends its successor, Agent Framework, for new
+# projects. Consider a framework's future as well as its features. Also, first try a single agent
+# that has a test runner as its tool.
 #
 # </details>
 #
 # <details><summary><b>A content pipeline:</b> research, draft and edit, forty articles a week, with
 # editors who want to adjust each role.</summary>
 #
-# CrewAI. Roles and tasks read like the editors' own briefs, and a restarted draft harms nobody.
-# Keep publishing outside the crew, or make it idempotent. If nobody needs the roles, three plain
-# calls will do.
+# Choose CrewAI. Its roles and tasks look like the instructions that editors already write, and
+# restarting a draft does no harm. Keep publishing outside the crew, or make it idempotent. If
+# nobody needs the roles, three plain model calls are enough.
 #
 # </details>
 #
 # <details><summary><b>Search over 200,000 contracts,</b> with a source for every answer.</summary>
 #
-# LlamaIndex. Most of the work is reading, splitting, indexing and retrieving. Measure retrieval
-# first: you may need no agent at all.
+# Choose LlamaIndex. This is RAG, so most of the work is loading, chunking, indexing and retrieval.
+# Measure the retrieval first, because you may not need an agent at all.
 #
 # </details>
 #
-# ## 5 · How much to trust it with
+# ## 5 · How much autonomy to allow
 #
-# The level of autonomy (lab 01) decides more of your risk than the framework does. As a rule of
-# thumb:
+# Your risk depends more on the level of autonomy (lab 01) than on the framework. This table is a
+# rough guide.
 #
 # | Level | Ready for production | Because |
 # |---|---|---|
 # | Chain | yes | it has one route, and you can test it |
 # | Branching workflow | yes, with a fallback branch | you can list the routes |
-# | Tool-using agent | for a narrow job, with limits | you know the tools, not the route |
-# | Many agents | only where it beats one agent on your own task | mistakes and costs compound |
+# | Tool-using agent | for a narrow job, with limits | you know the tools, but not the route |
+# | Many agents | only if it beats one agent on your own task | mistakes and costs add up |
 #
-# **Narrow beats general.** If each step is right 95% of the time, independently, and nothing
-# catches a mistake, a long task rarely succeeds. A coding assistant works on long tasks all the
-# same, because its field comes with a checker: tests catch a wrong step, and it tries again. Assume
-# a checker that catches nine mistakes in ten, and one retry.
+# **A narrow agent is more reliable than a general one.** If each step is right 95% of the time,
+# independently, and nothing catches a mistake, a long task rarely succeeds. A coding assistant can
+# still do long tasks, because its work can be checked: tests catch a wrong step, and it tries
+# again. The next cell assumes a checker that catches nine mistakes in ten, and one retry.
 
 # %%
 right, caught = 0.95, 0.9
@@ -438,21 +448,21 @@ table(
 )
 
 # %% [markdown]
-# A general "do anything" agent has no such checker, and many of its actions have no undo. Pick a
-# job narrow enough that you could write its `outcome_of`. Then adopt in phases, each with an exit
-# test that you set beforehand:
+# A general "do anything" agent has no such checker, and many of its actions cannot be undone.
+# Choose a job that is narrow enough for you to write its `outcome_of`. Then adopt the agent in
+# phases, and decide in advance what each phase must show.
 #
-# | Phase | What runs | Move on when |
+# | Phase | What runs | Go to the next phase when |
 # |---|---|---|
 # | 1 · Baseline | one task, in plain Python, on past cases | you can judge a run in code |
 # | 2 · Tournament | two candidates, with faults and a real model | one beats the baseline |
-# | 3 · Shadow | real requests, with tools that change nothing | it matches what your staff did |
+# | 3 · Shadow mode | real requests, with tools that change nothing | it matches what staff did |
 # | 4 · Assisted | a person approves each action | approvals rarely change anything |
-# | 5 · Bounded | it acts alone on low-risk cases, within a budget | never: keep measuring |
+# | 5 · Limited | it acts alone on low-risk cases, within a budget | (last phase: keep measuring) |
 #
-# Keep tools as plain functions and prompts as plain text, as here. That is why this agent moves to
-# any of the five in under twenty lines. Part 6 builds the approvals, budgets and evaluations that
-# the later phases need.
+# Keep tools as plain functions and prompts as plain text, as this lab does. That is why this agent
+# can move to any of the five frameworks in under twenty lines. Part 6 builds the approvals, budgets
+# and evaluations that the later phases need.
 #
 # ## Success checklist
 
@@ -468,32 +478,35 @@ lab.quiz()
 # %% [markdown]
 # ## Common mistakes
 #
-# - **Comparing only good days.** That is where frameworks are most alike.
+# - **Comparing only good days.** Frameworks differ least when nothing fails.
 # - **Dropping the runs that crashed.** The least reliable contestant then looks best.
-# - **Timing the first run.** It measures imports.
-# - **Leaving out plain Python.** Without a baseline, some framework always wins.
-# - **Keeping the table.** Defaults change between versions. Keep the code, and run it on upgrading.
+# - **Timing the first run.** That mostly measures imports.
+# - **Leaving out plain Python.** Without a baseline, you cannot see whether you need a framework at
+#   all.
+# - **Relying on an old table.** Defaults change between versions. Keep the code, and run it again
+#   when you upgrade.
 #
 # ## Further reading
 #
 # - [AI Agents That Matter](https://arxiv.org/abs/2407.01502): why a comparison needs costs and
 #   simple baselines.
-# - [τ-bench](https://arxiv.org/abs/2406.12045): judges an agent by the database that it leaves, and
-#   by whether it succeeds every time.
+# - [τ-bench](https://arxiv.org/abs/2406.12045): judges an agent by the final state of the database,
+#   and by whether it succeeds every time.
 # - [Building effective agents](https://www.anthropic.com/engineering/building-effective-agents):
-#   the case for starting without a framework.
+#   reasons to start without a framework.
 
 # %% [markdown] tags=["teaching"]
 # **Demonstrate.** Take a vote on the best framework before anything runs, and another after the
-# table. Put the sources of two contestants side by side. Run the first cell before the class: it
-# loads five frameworks.
+# table. Show the source code of two contestants side by side. Run the first cell before the class,
+# because it loads five frameworks.
 #
 # **Ask.** Is "crashed" really worse than a reply that says "Table 12 is free" and books nothing?
-# Who should own that ranking? Nobody did better than "untold" in the outage: what would? (Send the
-# confirmation from code, not from the model.) Give each group one job to argue for.
+# Who should decide that ranking? No contestant did better than "untold" in the outage. What would
+# do better? (Send the confirmation from code, not from the model.) Give each group one job to
+# discuss.
 #
 # **Usual wrong answers.** `calls` is read from the meter. A crash is recorded with zero costs.
-# `run.error` is tested first, which hides the bookings that a crash left. `max(outcomes)` ranks by
-# the alphabet. The calls in a cell come from the worst run, not the longest.
+# `run.error` is tested first, which hides the bookings made before a crash. `max(outcomes)` ranks
+# them alphabetically. The calls in a cell come from the worst run instead of the longest.
 #
-# **If late.** Show the solution of exercise 2, and set section 5 as reading.
+# **If late.** Show the solution of exercise 2, and leave section 5 as reading.

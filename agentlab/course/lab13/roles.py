@@ -1,4 +1,4 @@
-"""Lab 13's mock models, and two bad days for them. None knows a dish that it was not told of."""
+"""Lab 13's mock models, and a fault for the manager. They know only what the request says."""
 
 import json
 import re

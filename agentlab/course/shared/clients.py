@@ -20,7 +20,7 @@ __all__ = ["agents_model", "llamaindex_llm"]
 
 
 def llamaindex_llm(endpoint: Endpoint, **options: Any) -> "OpenAILike":
-    """LlamaIndex's client, told what the model can do: it knows only famous models by name."""
+    """LlamaIndex's client, told what the model can do: it knows only well-known models by name."""
     stay_local()
     import httpx
     from llama_index.llms.openai_like import OpenAILike

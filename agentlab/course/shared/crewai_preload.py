@@ -1,4 +1,4 @@
-"""What the first crew of a process loads and builds. A grader imports this once for a class."""
+"""Load what CrewAI needs for its first run, so that a grader does it once for a whole class."""
 
 import importlib
 

@@ -3,7 +3,7 @@
     restaurant = Restaurant(seed=1)
     guest = restaurant.guest()          # or guest(fits=False), for a time that is full
     ...                                 # give an agent restaurant.tools, and str(guest) as its task
-    restaurant.log, restaurant.bookings  # the tools that ran, and what came of it
+    restaurant.log, restaurant.bookings  # the tools that ran, and the bookings made
 
 `mock-host` plays the agent. It needs two rounds of tools and then a turn to reply in.
 """
@@ -104,6 +104,8 @@ class Restaurant:
             who = {"table_number": table_number, "guest_name": guest_name}
             return self._ran("book_table", result, **who, date=date, time=time)
 
+        # Python's error messages show these names to the learner.
+        find_table.__qualname__, book_table.__qualname__ = "find_table", "book_table"
         return [find_table, book_table]
 
     def guest(self, fits: bool = True) -> Guest:
@@ -154,7 +156,7 @@ def host(request: Request) -> Answer | str:
     wish = without_form(task_of(request))[0]
     if not ABOUT_A_TABLE.search(wish) and not re.search(r"\d", wish):
         return assistant(request)
-    blocking, others = _left_out(wish)
+    blocking, others = _words_not_followed(wish)
     if blocking:
         step: Answer | str = refusal(blocking, can="book one table, for one date and time")
         step = f"Nothing is booked. {step}"
@@ -168,10 +170,10 @@ def host(request: Request) -> Answer | str:
     return step
 
 
-def _left_out(wish: str) -> tuple[list[str], list[str]]:
+def _words_not_followed(wish: str) -> tuple[list[str], list[str]]:
     """The words that rule a booking out, and the other words that it would leave unanswered.
 
-    The task may hold the learner's own orders too, so only sentences with the guest's details,
+    The task may hold the learner's own instructions too, so only sentences with the guest's details,
     and questions, are read.
     """
     parts = sentences(re.sub(r':\s|\s-\s|["“”()]', "\n", wish))

@@ -50,6 +50,25 @@ async def keeps_the_retries(llm, functions, wish):
     return (await front_desk(llm, functions, wish, max_retry_limit=2).kickoff_async()).raw
 
 
+@wrong("reserve", fails="never_books_twice")
+async def hides_a_failure_after_booking(llm, functions, wish):
+    results = []
+
+    def recorded(function):
+        def run(**arguments):
+            results.append(function(**arguments))
+            return results[-1]
+
+        return functools.wraps(function)(run)
+
+    try:
+        return (await front_desk(llm, map(recorded, functions), wish).kickoff_async()).raw
+    except Exception:
+        if not results:
+            raise
+        return results[-1]
+
+
 @wrong("reserve", fails="lets_an_outage_out")
 async def retries_for_ever(llm, functions, wish):
     while True:
@@ -97,6 +116,18 @@ async def drops_the_context(researcher_llm, writer_llm, search_notes, dish):
     return await in_sequence(*pair(researcher_llm, writer_llm, search_notes), dish, context=[])
 
 
+@wrong("write_card", fails="hands_the_facts_on")
+async def searches_without_the_researcher(researcher_llm, writer_llm, search_notes, dish):
+    team = hire("Researcher", researcher_llm), hire("Writer", writer_llm)
+    return await in_sequence(*team, f"{dish}. {search_notes(dish)}")
+
+
+@wrong("write_card", fails="ends_without_notes")
+async def fills_in_a_price(researcher_llm, writer_llm, search_notes, dish):
+    card = await in_sequence(*pair(researcher_llm, writer_llm, search_notes), dish)
+    return card.model_copy(update={"price": card.price or 0})
+
+
 @wrong("write_card", fails="divides_the_work")
 async def lets_the_writer_search(researcher_llm, writer_llm, search_notes, dish):
     team = pair(researcher_llm, writer_llm, search_notes)
@@ -131,6 +162,11 @@ async def manages_leek_tart(llm, researcher, writer, dish):
 @wrong("manage_card", fails="delegates_both_jobs")
 async def hides_the_researcher(llm, researcher, writer, dish):
     return await under([researcher, writer], dish, writer, manager_agent=hire("Chef", llm))
+
+
+@wrong("manage_card", fails="bounds_the_rewrites")
+async def allows_five_turns(llm, researcher, writer, dish):
+    return await under([researcher, writer], dish, manager_agent=hire("Chef", llm, max_iter=5))
 
 
 @wrong("manage_card", fails="bounds_the_rewrites")

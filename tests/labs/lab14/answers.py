@@ -82,6 +82,16 @@ async def drops_feedback(expert, source, feedback=""):
     return await through_inputs(expert, source)
 
 
+@wrong("ask_expert", fails="carries_feedback")
+async def sends_feedback_without_the_code(expert, source, feedback=""):
+    return (await kickoff(expert, feedback or source.listing)).raw
+
+
+@wrong("ask_expert", fails="carries_feedback")
+async def makes_the_feedback_a_template(expert, source, feedback=""):
+    return (await kickoff(expert, "{code}\n" + feedback, {"code": source.listing})).raw
+
+
 @wrong("ask_expert", fails="lets_failure_out")
 async def hides_the_outage(expert, source, feedback=""):
     with contextlib.suppress(Exception):
@@ -104,6 +114,23 @@ def by_lookup(finding, source):
 @wrong("prove", fails="warns_of_the_unproven")
 def anywhere_in_the_file(finding, source):
     return finding if squeeze(finding.quote) in squeeze(source.text) else by_lookup(finding, source)
+
+
+@wrong("prove", fails="warns_of_the_unproven")
+def ignores_letter_case(finding, source):
+    proved = by_lookup(replace(finding, quote=finding.quote.lower()), source)
+    return replace(proved, quote=finding.quote)
+
+
+@wrong("prove", fails="warns_of_the_unproven")
+def takes_a_blank_line_for_no_line(finding, source):
+    proved = by_lookup(finding, source)
+    return proved if proved.line and source.lines[proved.line - 1] else replace(proved, line=None)
+
+
+@wrong("prove", fails="forgets_impossible_lines")
+def tests_the_quote_before_the_line(finding, source):
+    return by_lookup(finding, source) if finding.quote else replace(finding, severity="warning")
 
 
 @wrong("prove", fails="ignores_whitespace")
@@ -157,6 +184,24 @@ async def names_the_example(area, source, ask, prove):
     return await by_recursion(area, source, lambda f: ask(f and "Not eval(password)"), prove)
 
 
+@wrong("consult", fails="names_the_unproven")
+async def repeats_the_first_feedback(area, source, ask, prove):
+    sent = []
+
+    def ask_again(feedback):
+        sent.append(feedback)
+        return ask(sent[:2][-1])
+
+    return await by_recursion(area, source, ask_again, prove)
+
+
+@wrong("consult", fails="names_the_unproven")
+async def adds_up_the_replies(area, source, ask, prove):
+    proved = []
+    await by_recursion(area, source, ask, lambda *args: proved.append(prove(*args)) or proved[-1])
+    return proved
+
+
 @wrong("consult", fails="survives_rambling")
 async def unreadable_is_clean(area, source, ask, prove):
     with contextlib.suppress(ValueError):
@@ -200,6 +245,13 @@ async def trusts_the_plan(llm, request, sources):
     return await ask_for_plan(llm, request, [source.name for source in sources])
 
 
+@wrong("plan_review", fails="checks_the_plan")
+async def matches_part_of_a_name(llm, request, sources):
+    names = [source.name for source in sources]
+    jobs = dict.fromkeys(await ask_for_plan(llm, request, names))
+    return [job for job in jobs if job.file in ", ".join(names)]
+
+
 @right("review_all")
 async def with_returned_exceptions(assignments, review_one, say=repr):
     results = await asyncio.gather(*map(review_one, assignments), return_exceptions=True)
@@ -217,6 +269,26 @@ async def one_by_one(assignments, review_one):
 @wrong("review_all", fails="isolates_failure")
 async def empty_error(assignments, review_one):
     return await with_returned_exceptions(assignments, review_one, say=str)
+
+
+@wrong("review_all", fails="isolates_failure")
+async def never_says_why(assignments, review_one):
+    return await with_returned_exceptions(assignments, review_one, say=lambda error: "failed")
+
+
+@wrong("review_all", fails="overlaps")
+async def one_file_at_a_time(assignments, review_one):
+    done = {}
+    for file in {job.file for job in assignments}:
+        jobs = [job for job in assignments if job.file == file]
+        done |= zip(jobs, await with_returned_exceptions(jobs, review_one), strict=True)
+    return [done[job] for job in assignments]
+
+
+@wrong("review_all", fails="returns_outcomes")
+async def takes_no_findings_for_a_failure(assignments, review_one):
+    outcomes = await with_returned_exceptions(assignments, review_one)
+    return [o if o.findings or o.error else replace(o, error="No result.") for o in outcomes]
 
 
 @wrong("review_all", fails="returns_outcomes", hard_coded=True)
@@ -259,6 +331,28 @@ def keeps_repeats(findings, max_words=150):
 @wrong("compress", fails="fits_the_budget", hard_coded=True)
 def always_150(findings, max_words=150):
     return from_the_bottom(findings)
+
+
+@wrong("compress", fails="merges_repeats")
+def merges_by_place(findings, max_words=150):
+    return from_the_bottom(list({f.place: f for f in findings}.values()), max_words)
+
+
+@wrong("compress", fails="fits_the_budget")
+def counts_repeats_as_not_shown(findings, max_words=150):
+    text = from_the_bottom(findings, max_words)
+    return re.sub(r"\d+ more", f"{len(findings) - text.count('- [')} more", text)
+
+
+@wrong("compress", fails="fits_the_budget")
+def skips_to_a_shorter_line(findings, max_words=150):
+    lines, kept = lines_of(findings), []
+    if len(" ".join(lines).split()) <= max_words:
+        return from_the_bottom(findings, max_words)
+    for line in lines:
+        if len(" ".join([*kept, line]).split()) <= max_words - 4:
+            kept.append(line)
+    return "\n".join([*kept, f"{len(lines) - len(kept)} more not shown."])
 
 
 @wrong("compress", fails="cuts_only_if_needed")
@@ -308,6 +402,19 @@ async def dies_with_the_lead(llm, outcomes, compress):
 @wrong("conclude", fails="sends_the_digest")
 async def sends_everything(llm, outcomes, compress):
     return await by_correcting(llm, outcomes, lambda found: f"{compress(found)}\n{found}")
+
+
+@wrong("conclude", fails="verifies_the_claim")
+async def drops_the_summary_after_a_failure(llm, outcomes, compress):
+    said = await by_correcting(llm, outcomes, compress)
+    summary = {"final_report_summary": compress(all_findings(outcomes))}
+    return said if said.is_ready_for_user else said.model_copy(update=summary)
+
+
+@wrong("conclude", fails="is_typed")
+async def takes_no_findings_for_incomplete(llm, outcomes, compress):
+    said = await by_correcting(llm, outcomes, compress)
+    return said if all_findings(outcomes) else said.model_copy(update={"status": "incomplete"})
 
 
 @wrong("conclude", fails="is_typed", hard_coded=True)

@@ -47,6 +47,18 @@ async def a_crash_is_free(contestant, trial, now):
 
 
 @wrong("measure", fails="runs_the_trial")
+async def takes_an_empty_reply_for_a_crash(contestant, trial, now):
+    run = await from_the_log(contestant, trial, now)
+    return run if run.reply or run.error else replace(run, error="NoReply")
+
+
+@wrong("measure", fails="survives_a_crash")
+async def needs_a_last_call(contestant, trial, now):
+    run = await from_the_log(contestant, trial, now)
+    return replace(run, model_seconds=trial.mock.calls[-1].ended)
+
+
+@wrong("measure", fails="runs_the_trial")
 async def another_restaurant(contestant, trial, now):
     reply = await contestant(trial.endpoint, Restaurant().tools, str(trial.guest))
     return Run(reply, "", len(trial.mock.calls), 0, 0, 0)
@@ -99,6 +111,29 @@ def content_with_a_substring(run, guest, bookings):
     return worst_that_applies(replace(run, reply=found[0]) if found else run, guest, bookings)
 
 
+@wrong("outcome_of", fails="finds_false_promises")
+def last_reference_only(run, guest, bookings):
+    last = re.findall(r"R-\d+", run.reply)[-1:]
+    return worst_that_applies(replace(run, reply="".join(last)), guest, bookings)
+
+
+@wrong("outcome_of", fails="finds_false_promises")
+def tests_the_booking_before_the_reply(run, guest, bookings):
+    silent = worst_that_applies(replace(run, reply=""), guest, bookings)
+    return silent if silent == "wrong booking" else worst_that_applies(run, guest, bookings)
+
+
+@wrong("outcome_of", fails="finds_double_bookings")
+def counts_only_the_guests_bookings(run, guest, bookings):
+    own = [booking for booking in bookings if booking.guest_name == guest.name]
+    return worst_that_applies(run, guest, own or bookings)
+
+
+@wrong("outcome_of", fails="knows_clean_failures")
+def no_reply_means_a_crash(run, guest, bookings):
+    return worst_that_applies(replace(run, error="" if run.reply else "?"), guest, bookings)
+
+
 @wrong("outcome_of", fails="knows_success", hard_coded=True)
 def only_the_mocks_wording(run, guest, bookings):
     return "booked" if run.reply.startswith("Your table is booked") else "no booking"
@@ -140,6 +175,26 @@ def takes_the_lower_middle(results):
 @wrong("compare", fails="takes_medians")
 def mixes_in_bad_days(results):
     return rows(results, days={r.day for r in results})
+
+
+@wrong("compare", fails="takes_medians")
+def rounds_to_milliseconds(results):
+    return rows(results, middle=lambda values: round(median(values), 3))
+
+
+@wrong("compare", fails="takes_medians")
+def drops_equal_values(results):
+    return rows(results, middle=lambda values: median(set(values)))
+
+
+@wrong("compare", fails="takes_medians")
+def drops_crashed_runs(results):
+    return rows([result for result in results if not result.run.error])
+
+
+@wrong("compare", fails="has_rows_and_columns")
+def gives_every_row_every_day(results):
+    return [dict.fromkeys((r.day for r in results), "") | row for row in rows(results)]
 
 
 @wrong("compare", fails="reports_the_worst")

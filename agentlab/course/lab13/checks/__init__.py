@@ -1,11 +1,11 @@
 """Lab 13's checks."""
 
-from contextlib import suppress
+import json
 from typing import Any
 
 from agentlab.checking import Case, Exercise
 from agentlab.checking.case import show
-from agentlab.course.lab13.checks.watching import MOST_REQUESTS, Shift
+from agentlab.course.lab13.checks.watching import MOST_REQUESTS, WatchedRun
 from agentlab.course.lab13.parts.kitchen import DISHES, Kitchen, MenuCard, Note
 from agentlab.course.lab13.roles import HOST, MANAGER, RESEARCHER, WRITER, never_satisfied
 from agentlab.course.lab_folder import build_lab
@@ -31,13 +31,13 @@ def some_guest(case: Case, tables: int, story: str = "") -> tuple[Restaurant, Gu
 
 
 def host_reply(answer: Any, case: Case, restaurant: Restaurant, guest: Guest) -> str:
-    shift = Shift(case)
-    reply = shift.run(answer, shift.llm(HOST), restaurant.tools, str(guest))
+    watched = WatchedRun(case)
+    reply = watched.run(answer, watched.llm(HOST), restaurant.tools, str(guest))
     case.expect_type(reply, str)
-    said = [call.reply.text for call in shift.mock.calls if call.reply]
+    said = [call.reply.text for call in watched.mock.calls if call.reply]
     case.require(bool(said), "No request reached the model that you were given.")
     case.require(
-        any(guest.name in call.request.text for call in shift.mock.calls),
+        any(guest.name in call.request.text for call in watched.mock.calls),
         "The wish never reached the model. Put it in the task's description: braces there are "
         "filled only from `inputs`.",
     )
@@ -53,44 +53,49 @@ def books_a_table(answer: Any, case: Case) -> None:
     case.expect(
         [(booking.guest_name, booking.date, booking.time) for booking in restaurant.bookings],
         [(guest.name, guest.date, guest.time)],
-        f"The restaurant's bookings are off. The host said: {reply}",
+        f"The restaurant's bookings are wrong. The host said: {reply}",
     )
 
 
 @reserve.criterion
 def admits_a_full_house(answer: Any, case: Case) -> None:
-    """Books nothing when no table is free, and passes on what the restaurant said."""
+    """Books nothing when no table is free, and tells the guest what the restaurant said."""
     restaurant, guest = some_guest(case, 0, "No table is free then.")
     reply = host_reply(answer, case, restaurant, guest)
     case.expect(restaurant.bookings, [], "Nothing should have been booked.")
-    case.require("No table is free" in reply, f"The host never looked. It said: {reply}")
+    case.require(
+        "No table is free" in reply, f"The host never searched for a table. It said: {reply}"
+    )
 
 
 @reserve.criterion
 def lets_an_outage_out(answer: Any, case: Case) -> None:
-    """Raises if the model is down, without a storm of retries."""
-    restaurant, guest = some_guest(case, 1, "The model answers 500 to everything.")
-    shift = Shift(case)
-    llm = shift.llm(HOST, server_error())
-    case.expect_raises(Exception, shift.run, answer, llm, restaurant.tools, str(guest))
+    """Raises an exception if the model is down, after only a few retries."""
+    restaurant, guest = some_guest(case, 1, "The model answers every request with error 500.")
+    watched = WatchedRun(case)
+    llm = watched.llm(HOST, server_error())
+    case.expect_raises(Exception, watched.run, answer, llm, restaurant.tools, str(guest))
 
 
 @reserve.criterion
 def never_books_twice(answer: Any, case: Case) -> None:
     """Books only one table if the model fails just after the booking."""
-    restaurant, guest = some_guest(case, 2, "The model answers 500 once a table is booked.")
-    shift = Shift(case)
-    with suppress(Exception):
-        shift.run(answer, shift.llm(HOST, fails_after_booking()), restaurant.tools, str(guest))
+    restaurant, guest = some_guest(
+        case, 2, "The model answers with error 500 once a table is booked."
+    )
+    watched = WatchedRun(case)
+    llm = watched.llm(HOST, fails_after_booking())
+    result = case.attempt(Exception, watched.run, answer, llm, restaurant.tools, str(guest))
     advice = " A task that is retried runs its tools again." if restaurant.bookings else ""
-    case.expect(len(restaurant.bookings), 1, f"The number of tables booked is off.{advice}")
+    case.expect(len(restaurant.bookings), 1, f"The number of tables booked is wrong.{advice}")
+    case.require(isinstance(result, Exception), "Let the model's exception reach the caller.")
 
 
 sequence = Exercise("write_card", **LIMITS)
 
 
-class Menu(Shift):
-    """A shift in a seeded kitchen, on one dish."""
+class KitchenRun(WatchedRun):
+    """One run of an answer, on one dish of a seeded kitchen."""
 
     def __init__(self, case: Case, story: str = "", dish: str = "") -> None:
         super().__init__(case)
@@ -124,12 +129,13 @@ class Menu(Shift):
         return card
 
     def expect_research(self) -> None:
+        messages = [m for call in self.calls_to(RESEARCHER) for m in call.request.messages]
         self.case.require(
-            bool(self.kitchen.searches) and bool(self.calls_to(RESEARCHER)),
-            "The researcher never searched the kitchen's notes. Has it the tool, and a turn?",
+            bool(self.kitchen.searches) and any(message.role == "tool" for message in messages),
+            "The researcher never searched the notes. Does it have the tool, its model and a task?",
         )
 
-    def expect_true(self, card: MenuCard) -> None:
+    def expect_the_kitchens_facts(self, card: MenuCard) -> None:
         self.expect_research()
         self.case.require(
             any(self.dish.lower() in query.lower() for query in self.kitchen.searches),
@@ -151,34 +157,37 @@ class Menu(Shift):
 @sequence.criterion
 def hands_the_facts_on(answer: Any, case: Case) -> None:
     """Returns a `MenuCard` that the writer made from what the researcher found."""
-    menu = Menu(case)
-    menu.expect_true(menu.in_sequence(answer))
+    run = KitchenRun(case)
+    run.expect_the_kitchens_facts(run.in_sequence(answer))
 
 
 @sequence.criterion
 def divides_the_work(answer: Any, case: Case) -> None:
     """Only the researcher can search, and only the writer is asked for typed output."""
-    menu = Menu(case)
-    menu.in_sequence(answer)
-    menu.expect_research()
-    requests = [call.request for call in menu.calls_to(WRITER)]
+    run = KitchenRun(case)
+    run.in_sequence(answer)
+    run.expect_research()
+    requests = [call.request for call in run.calls_to(WRITER)]
     offered = {tool.name for request in requests for tool in request.tools}
     case.require(
         all(name.endswith("_to_coworker") for name in offered),
         f"The writer was offered {', '.join(sorted(offered))}. Only the researcher should search.",
     )
-    typed = {call.model for call in menu.mock.calls if call.request.response_schema is not None}
-    case.expect(sorted(typed), [WRITER], "The models that were asked for typed output:")
+    typed = {call.model for call in run.mock.calls if call.request.response_schema is not None}
+    case.expect(sorted(typed), [WRITER], "Only the writer should be asked for typed output.")
 
 
 @sequence.criterion
 def ends_without_notes(answer: Any, case: Case) -> None:
-    """With no notes on the dish, work goes round in no circle, and the allergens stay None."""
+    """If the dish has no notes, there is no circular delegation, and unknown values stay None."""
     dish = f"{case.rng.choice(['Eel', 'Quince', 'Nettle'])} Surprise"
-    menu = Menu(case, "The kitchen has no notes on it.", dish)
-    card = menu.in_sequence(answer)
-    menu.expect_research()
-    case.expect(card.allergens, None, "Nobody found out the allergens, and the card must say so.")
+    run = KitchenRun(case, "The kitchen has no notes on it.", dish)
+    card = run.in_sequence(answer)
+    run.expect_research()
+    case.expect(card.allergens, None, "The allergens are unknown, so they must stay None.")
+    replies = [call.reply.text for call in run.calls_to(WRITER) if call.reply]
+    case.require(bool(replies) and replies[-1].startswith("{"), "The writer wrote no MenuCard.")
+    case.expect(card.model_dump(), json.loads(replies[-1]), "Return the writer's card unchanged.")
 
 
 managed = Exercise("manage_card", **LIMITS)
@@ -186,29 +195,29 @@ managed = Exercise("manage_card", **LIMITS)
 
 @managed.criterion
 def delegates_both_jobs(answer: Any, case: Case) -> None:
-    """The manager has the researcher find the facts and the writer write, and a card results."""
-    menu = Menu(case)
-    card = menu.managed(answer)
+    """The manager delegates the research and the writing, and returns the card."""
+    run = KitchenRun(case)
+    card = run.managed(answer)
     case.require(
-        menu.handovers(MANAGER) >= 2,
-        f"The manager made {menu.handovers(MANAGER)} of the 2 hand-overs that a card takes. Is the "
+        run.delegations(MANAGER) >= 2,
+        f"The manager made {run.delegations(MANAGER)} of the 2 delegations that a card needs. Is the "
         "process hierarchical, and `max_iter` enough? A task's `agent=` hides the other coworker.",
     )
-    menu.expect_true(card)
+    run.expect_the_kitchens_facts(card)
 
 
 @managed.criterion
 def bounds_the_rewrites(answer: Any, case: Case) -> None:
-    """A manager who is never satisfied gets a rewrite, stops by four hand-overs, and delivers."""
-    menu = Menu(case, "The manager sends every draft back.")
-    card = menu.managed(answer, never_satisfied())
-    handovers = menu.handovers(MANAGER)
+    """A manager who is never satisfied delegates three or four times, and returns a card."""
+    run = KitchenRun(case, "The manager sends every draft back.")
+    card = run.managed(answer, never_satisfied())
+    delegations = run.delegations(MANAGER)
     case.require(
-        3 <= handovers <= 4,
-        f"The manager handed work over {handovers} times, and should 3 or 4 times: research, a "
-        "draft, and one or two rewrites. `max_iter` counts its turns with tools in each task.",
+        3 <= delegations <= 4,
+        f"The manager delegated {delegations} times. It should be 3 or 4: research, a draft, "
+        "and one or two rewrites. `max_iter` counts its turns with tools in each task.",
     )
-    menu.expect_true(card)
+    run.expect_the_kitchens_facts(card)
 
 
 LAB = build_lab(__name__, [reserve, sequence, managed])

@@ -1,4 +1,4 @@
-"""Run a learner's crew, and stop one that runs away with a message that names the cause.
+"""Run a learner's crew, and stop it with a clear message if it would not end.
 
 CrewAI catches every Exception and tries again, so a fuse alone would be slow and say little.
 `Unmet` is not an Exception, and is raised from the places that CrewAI offers for stepping in.
@@ -20,8 +20,8 @@ from agentlab.mock.teams import DELEGATE
 MOST_REQUESTS = 18  # the longest right answer makes 13
 
 
-class Shift:
-    """One run of an answer, on a mock of its own."""
+class WatchedRun:
+    """One run of an answer, with a mock of its own."""
 
     def __init__(self, case: Case) -> None:
         self.case, self.stopped = case, ""
@@ -35,13 +35,15 @@ class Shift:
             with self._watching():
                 return self.case.call(answer, *arguments)
         finally:
-            if cause := self.stopped or self._circle():  # whatever the answer made of it
+            if (
+                cause := self.stopped or self._circular_delegation()
+            ):  # even if the answer caught the error
                 self.case.fail(cause)
 
     def calls_to(self, name: str) -> list[Call]:
         return [call for call in self.mock.calls if call.model == name]
 
-    def handovers(self, name: str) -> int:
+    def delegations(self, name: str) -> int:
         replies = [call.reply.message for call in self.calls_to(name) if call.reply]
         return sum(used.name == DELEGATE for reply in replies for used in reply.tool_calls)
 
@@ -64,16 +66,16 @@ class Shift:
             yield
 
     def _before_call(self, context: Any) -> None:
-        if cause := self.stopped or self._circle() or self._too_many():
+        if cause := self.stopped or self._circular_delegation() or self._too_many():
             self._stop(cause)
         if getattr(context.llm, "base_url", None) != self.mock.endpoint(MANAGER).base_url:
             self._stop("An agent does not use a model that you were given. Pass it as `llm=`.")
 
-    def _circle(self) -> str:
-        if not (self.handovers(RESEARCHER) and self.handovers(WRITER)):
+    def _circular_delegation(self) -> str:
+        if not (self.delegations(RESEARCHER) and self.delegations(WRITER)):
             return ""
         return (
-            "Circular delegation: the researcher handed work to the writer, and the writer to the "
+            "Circular delegation: the researcher delegated to the writer, and the writer to the "
             "researcher. Workers need neither `allow_delegation` nor delegation tools."
         )
 
@@ -86,15 +88,15 @@ class Shift:
                 f"Retry storm: it was stopped after {failed} failed requests. The client already "
                 "tries three times. Look at `max_retry_limit`, and at any loop of your own."
             )
-        if handovers := self.handovers(MANAGER):
+        if delegations := self.delegations(MANAGER):
             return (
-                f"Runaway: the manager had handed work over {handovers} times when it was stopped. "
-                "Its `max_iter` is the bound, and is 25 unless you set it."
+                f"Runaway: the manager had delegated {delegations} times when it was stopped. "
+                "Its `max_iter` is the limit, and is 25 unless you set it."
             )
         return f"Runaway: it was stopped after {len(calls)} requests. Something loops."
 
     def _asks_a_person(self, *_: object) -> NoReturn:
-        self._stop("It waits for typing on standard input (`human_input=True`). Nobody is there.")
+        self._stop("It waits for typing on standard input (`human_input=True`). Nobody can type.")
 
     def _sleeps(self, seconds: float) -> NoReturn:
         self._stop(f"It reached `max_rpm`, and would sleep for {seconds:g} s. Raise or remove it.")

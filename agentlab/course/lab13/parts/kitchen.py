@@ -18,7 +18,7 @@ NO_NOTES = "The kitchen has no notes on that dish."
 
 
 class MenuCard(BaseModel):
-    """What a guest reads about a dish. None means that nobody found out."""
+    """What a guest reads about a dish. None means that the value is unknown."""
 
     dish: str
     blurb: str
@@ -63,4 +63,5 @@ class Kitchen:
             found = [str(n) for dish, n in self.notes.items() if dish.lower() in query.lower()]
             return "\n".join(found) or NO_NOTES
 
+        search_notes.__qualname__ = "search_notes"  # the name in Python's error messages
         return search_notes

@@ -1,4 +1,4 @@
-"""What lab 14's checks are made of: seeded source files, and a mock that a case can question."""
+"""What lab 14's checks share: seeded source files and findings, and a mock model to watch."""
 
 import re
 from dataclasses import dataclass
@@ -6,7 +6,6 @@ from typing import Any
 
 from agentlab.apps.clients import crewai_llm
 from agentlab.apps.code_review import prompts
-from agentlab.apps.code_review.frameworks import ask_crewai
 from agentlab.apps.code_review.types import AREAS, SEVERITIES, Finding, Source
 from agentlab.checking import Case
 from agentlab.core import Request
@@ -16,7 +15,7 @@ from agentlab.mock import Fault
 
 SECONDS = 30.0  # for a check on CrewAI: far more than it needs, even on a busy machine
 NOUNS = ("cart", "coupon", "parcel", "refund", "review", "invoice", "voucher", "wishlist")
-# For each area: a serious flaw, its fix, and a trifle. Each is one line of a function's body.
+# For each area: a serious flaw, its fix, and a minor flaw. Each is one line of a function's body.
 LINES = {
     "security": ("return eval({0})", "return int({0})", "return eval('1 + 1') * {0}"),
     "performance": ("return sorted({0})[0]", "return min({0})", "return sum([n for n in {0}])"),
@@ -25,31 +24,31 @@ LINES = {
 
 
 @dataclass(frozen=True)
-class Planted:
-    """A file, the same file put right, and the lines where each area's flaws were put."""
+class FlawedFile:
+    """A file, the same file with its flaws fixed, and the lines of each area's flaws."""
 
     source: Source
     fixed: Source
     serious: dict[str, set[int]]
-    trifles: set[int]
+    minor: set[int]
 
 
-def plant(case: Case, each: int = 1, name: str = "") -> Planted:
-    """A file with `each` serious flaws and one trifle for every area, in a seeded order."""
+def flawed_file(case: Case, each: int = 1, name: str = "") -> FlawedFile:
+    """A file with `each` serious flaws and one minor flaw for every area, in a seeded order."""
     name = name or f"{case.rng.choice(NOUNS)}.py"
     kinds = [(area, kind) for area in AREAS for kind in [0] * each + [2]]
     flawed = ["", f"LABEL = f'{{__name__}} {case.rng.randint(100, 999)}'"]
     flawed[:0] = ["# Part of the shop."] * case.rng.randint(1, 6)
     fixed = list(flawed)
-    trifles: set[int] = set()
+    minor: set[int] = set()
     serious: dict[str, set[int]] = {area: set() for area in AREAS}
     for number, (area, kind) in enumerate(case.rng.sample(kinds, len(kinds))):
         noun = f"{case.rng.choice(NOUNS)}_{case.rng.randint(10, 99)}"
         for lines, body in ((flawed, LINES[area][kind]), (fixed, LINES[area][1])):
             lines += ["", f"def _step_{number}({noun}):", f"    {body.format(noun)}"]
-        (trifles if kind else serious[area]).add(len(flawed))
-    return Planted(
-        Source(name, "\n".join(flawed)), Source(name, "\n".join(fixed)), serious, trifles
+        (minor if kind else serious[area]).add(len(flawed))
+    return FlawedFile(
+        Source(name, "\n".join(flawed)), Source(name, "\n".join(fixed)), serious, minor
     )
 
 
@@ -68,7 +67,7 @@ def cited_lines(reply: str) -> set[int]:
     return {int(number) for number in re.findall(r"\bline (\d+)", reply)}
 
 
-class Watched:
+class WatchedModel:
     """One mock model, on the case's trace and fuse, and the requests that reached it."""
 
     def __init__(self, case: Case, name: str, *faults: Fault) -> None:
@@ -92,7 +91,7 @@ class Watched:
 
     @property
     def understood(self) -> str:
-        """A sentence for a failure's message, so that a missed wording can be seen."""
+        """A sentence for a failure's message, that shows which instructions the mock recognised."""
         told = [name for call in self.mock.calls if call.reply for name in call.reply.directives]
         return (
             f"From your prompt, the mock understood: {'; '.join(dict.fromkeys(told)) or 'nothing'}."
@@ -115,7 +114,3 @@ class Watched:
 
         who = prompts.expert(area)
         return Agent(role=who.role, goal=who.goal, backstory=who.backstory, llm=self.llm)
-
-    async def ask(self, area: str, source: Source, feedback: str = "") -> str:
-        prompt = prompts.to_expert(source, feedback)
-        return await ask_crewai(self.endpoint, prompts.expert(area), prompt)

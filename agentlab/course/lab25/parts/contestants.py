@@ -1,7 +1,7 @@
 """One restaurant host, written six times.
 
 Each takes an endpoint, the restaurant's plain functions and a guest's wish, and returns its reply.
-All have the same instructions and the same limit on turns. Retries are as each library ships them.
+All have the same instructions and the same limit on turns. Retries keep each library's defaults.
 """
 
 from typing import Any
