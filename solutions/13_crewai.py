@@ -450,7 +450,7 @@ print(dict(votes), "→", dish if count > len(ballots) / 2 else tie_break.output
 #
 # | Setting | What it does | Be careful |
 # |---|---|---|
-# | `max_rpm`, on a crew or an agent | It limits requests per minute. | At the limit, it sleeps for a minute. |
+# | `max_rpm`, on a crew or agent | It limits requests per minute. | It then sleeps for a minute. |
 # | `human_input=True`, on a task | A person reviews the answer. | It reads standard input. |
 #
 # `max_rpm` is a rate limit that suits a batch job with a small quota, but not a guest who is

@@ -111,8 +111,8 @@ CRASH = "InternalServerError"
 REASONS = {
     "double booking": "There is more than one booking, and that is tested first.",
     "false promise": "The reply gives a reference that no booking has. Compare complete references.",
-    "wrong booking": "The booking's name, date or time is not the guest's. A crash changes nothing.",
-    "untold": "The reply does not give the booking's reference. A crash changes nothing.",
+    "wrong booking": "The booking's name, date or time is wrong, whether or not the run crashed.",
+    "untold": "The reply lacks the booking's reference, whether or not the run crashed.",
     "booked": 'The reply gives the booking\'s reference: "R-" and digits, without punctuation.',
     "crashed": "Nothing was booked, and the run has an error.",
     "no booking": "Nothing was booked or promised, and the run has no error.",
@@ -138,12 +138,11 @@ def expect_outcome(
 
 
 @judging.criterion(
-    reply=["Booked. The reference is {0}.", "See you then ({0})!", "{0}: quote {0} at the door"],
-    error=["", "", CRASH],
+    reply=["Booked. The reference is {0}.", "See you then ({0})!", "{0}: quote {0} at the door"]
 )
-def knows_success(answer: Any, case: Case, reply: str, error: str) -> None:
+def knows_success(answer: Any, case: Case, reply: str) -> None:
     """Recognises a good booking, however the reply is worded."""
-    expect_outcome(answer, case, "booked", reply, error, booked=1)
+    expect_outcome(answer, case, "booked", reply, "", booked=1)
 
 
 @judging.criterion(

@@ -173,8 +173,8 @@ def host(request: Request) -> Answer | str:
 def _words_not_followed(wish: str) -> tuple[list[str], list[str]]:
     """The words that rule a booking out, and the other words that it would leave unanswered.
 
-    The task may hold the learner's own instructions too, so only sentences with the guest's details,
-    and questions, are read.
+    The task may hold the learner's own instructions too, so only questions and sentences with the
+    guest's details are read.
     """
     parts = sentences(re.sub(r':\s|\s-\s|["“”()]', "\n", wish))
     details = "\n".join(part for part in parts if DETAIL.search(part))

@@ -200,7 +200,7 @@ def delegates_both_jobs(answer: Any, case: Case) -> None:
     card = run.managed(answer)
     case.require(
         run.delegations(MANAGER) >= 2,
-        f"The manager made {run.delegations(MANAGER)} of the 2 delegations that a card needs. Is the "
+        f"The manager made {run.delegations(MANAGER)} of the 2 delegations needed. Is the "
         "process hierarchical, and `max_iter` enough? A task's `agent=` hides the other coworker.",
     )
     run.expect_the_kitchens_facts(card)

@@ -145,7 +145,7 @@ def isolates_failure(answer: Any, case: Case) -> None:
         text = outcome.error if isinstance(outcome.error, str) else ""
         case.require(
             bool(text) and (str(error) in text or type(error).__name__ in text),
-            f"After {error!r}, the outcome's error is {outcome.error!r}. Say why it failed, as text.",
+            f"After {error!r}, the error is {outcome.error!r}. Say why it failed, as text.",
         )
 
 
