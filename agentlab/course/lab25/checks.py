@@ -110,7 +110,7 @@ judging = Exercise("outcome_of")
 CRASH = "InternalServerError"
 REASONS = {
     "double booking": "There is more than one booking, and that is tested first.",
-    "false promise": "The reply gives a reference that no booking has. Compare complete references.",
+    "false promise": "The reply gives a reference that no booking has. Compare each one in full.",
     "wrong booking": "The booking's name, date or time is wrong, whether or not the run crashed.",
     "untold": "The reply lacks the booking's reference, whether or not the run crashed.",
     "booked": 'The reply gives the booking\'s reference: "R-" and digits, without punctuation.',
