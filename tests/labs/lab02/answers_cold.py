@@ -151,3 +151,26 @@ def adds_the_text_and_not_the_message(model, tools, question, max_steps=8):
         for call in reply.message.tool_calls:
             messages.append(tool_result(call, run_tool(tools, call.name, call.arguments)))
     raise OutOfSteps
+
+
+@wrong("parse_step", fails="refuses_the_rest")
+def skips_to_the_first_brace(text):
+    def label(names):
+        return re.compile(rf"^[ \t]*(?:\*\*)?({names})(?::\*\*|\*\*:|:)", re.I | re.M)
+
+    text = text.strip()
+    if text.startswith("```") and text.endswith("```"):
+        text = text.partition("\n")[2][:-3]
+    first = label("action|final answer|observation").search(text)
+    if not first or first[1].lower() == "observation":
+        raise ValueError("Write an Action or a Final Answer.")
+    rest = text[first.end() :]
+    if first[1].lower() == "final answer":
+        if not rest.strip():
+            raise ValueError("The answer is empty.")
+        return FinalAnswer(rest.strip())
+    given = label("action input").search(rest)
+    if not given:
+        raise ValueError("The action has no input.")
+    arguments, _ = json.JSONDecoder().raw_decode(rest[rest.index("{", given.end()) :])
+    return Action(rest.split("\n")[0].strip(), arguments)

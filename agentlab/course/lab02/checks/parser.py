@@ -125,6 +125,8 @@ def refuses_the_rest(answer: Any, case: Case) -> None:
         f"{start}\nAction Input: {action.arguments}",
         f"{start}\nAction Input: [1, 2]",
         f"{start}\nAction Input: 2024",
+        f"{start}\nAction Input: [{given}]",
+        f"{start}\nAction Input:\nObservation: {given}",
         "Thought: I know.\nFinal Answer: ",
         f"Observation: 42\nFinal Answer: {final.text}",
         f"**observation**: 42\n{start}\nAction Input: {given}",

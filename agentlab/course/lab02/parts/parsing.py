@@ -14,7 +14,7 @@ def parse_step(text: str) -> Action | FinalAnswer:
     - `Action: NAME`, then `Action Input:` and a JSON object: return Action(NAME, that dict).
       The JSON may span lines or be in a ``` fence. Ignore everything after it.
     - `Final Answer:`: return FinalAnswer(all the rest of the reply, stripped).
-    A ``` fence around the whole reply is not part of the answer. A fence inside an answer is.
+    A ``` fence around the whole reply is not part of the answer. Keep a fence inside an answer.
 
     Raise ValueError for anything else: no label, an Observation first, an empty answer,
     or an action whose input is missing or is not a JSON object.
