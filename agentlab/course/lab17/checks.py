@@ -242,7 +242,9 @@ def expect_walk(
     for note in found:
         case.expect_type(note, Note, "An item of the result")
     ids = [notes[n].id for n in expected]
-    case.expect([note.id for note in found], ids, "It should return the notes with these ids.")
+    order = "Start at the nearest note, follow only `.links`, in order, and take each note once."
+    advice = f"Return at most {limit}." if len(found) > limit else order
+    case.expect([note.id for note in found], ids, f"These are the wrong notes, by id. {advice}")
     case.expect({note.id: note.links for note in notes}, graph, "It changed the notes' links.")
 
 
@@ -257,8 +259,9 @@ def starts_at_nearest(answer: Any, case: Case, links: list[list[int]]) -> None:
         [[1, 2], [0, 3, 2], [0, 1], [1, 4], [3], []],
         [[1], [0, 2], [1, 3], [2, 4], [3, 5], [4]],
         [[2, 1], [0, 3, 4], [0, 5, 4], [1], [1, 2], [2]],
+        [[4, 1, 6, 3, 5, 2], *[[0]] * 6],
     ],
-    found=[[0, 1, 2, 3, 4], [0, 1, 2, 3, 4, 5], [0, 2, 1, 5, 4, 3]],
+    found=[[0, 1, 2, 3, 4], [0, 1, 2, 3, 4, 5], [0, 2, 1, 5, 4, 3], [0, 4, 1, 6, 3, 5, 2]],
 )
 def follows_links(answer: Any, case: Case, links: list[list[int]], found: list[int]) -> None:
     """Follows links, then links of links, and takes each note once."""
