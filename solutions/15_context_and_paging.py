@@ -196,7 +196,7 @@ lab.demo("core_tools", save_facts)
 # %%
 texts = ["the orders database hit a timeout", "Postgres stopped answering", "lunch is at noon"]
 query, *vectors = WordEmbedder().embed(["database timeout", *texts])
-print(len(query), "numbers a text")
+print(len(query), "numbers for each text")
 table({"text": t, "similarity": f"{query @ v:.2f}"} for t, v in zip(texts, vectors, strict=True))
 
 # %% [markdown]

@@ -97,7 +97,8 @@ def sends_everything(answer: Any, case: Case) -> None:
     """Sends the whole history, then the new message."""
     conversation, call, _ = run_turn(answer, case)
     sent = lines_of(call.request.messages)
-    case.expect(sent, lines_of(conversation), "The model was sent other messages.")
+    message = "Send the model all of `history`, and then `user(text)`."
+    case.expect(sent, lines_of(conversation), message)
 
 
 @turn.criterion
@@ -110,7 +111,8 @@ def returns_longer_history(answer: Any, case: Case) -> None:
             advice = "Use `user(text)` for the question, and `reply.message` for the reply."
             case.fail(advice, "a list of messages", f"a {type(message).__name__} in the list")
     expected = [*conversation, *([call.reply.message] if call.reply else [])]
-    case.expect(lines_of(result), lines_of(expected), "The new history is not complete.")
+    advice = "The new list should hold `history`, then `user(text)`, then `reply.message`."
+    case.expect(lines_of(result), lines_of(expected), advice)
 
 
 @turn.criterion

@@ -129,8 +129,12 @@ def stops_at_the_gate(answer: Any, case: Case, extra: int | None) -> None:
     """Raises `ValueError` after a bad first reply, and makes no second call."""
     job, count = some_job(case)
     items = [{"skill": "Go", "question": f"What is new in Go 1.{n}?"} for n in range(9)]
-    bad = "Sorry, I am busy." if extra is None else json.dumps(items[: max(count + extra, 0)])
-    case.given(f"count={count}, and the first reply is {bad}")
+    if extra is None:
+        bad, shown = "Sorry, I am busy.", "not JSON"
+    else:
+        items = items[: max(count + extra, 0)]
+        bad, shown = json.dumps(items), f"a JSON list of length {len(items)}"
+    case.given(f"count={count}, and the first reply is {shown}")
     mock = mock_in(case, {"mock-recruiter": script(bad)})
     case.expect_raises(ValueError, answer, mock.model("mock-recruiter"), job, count, good_prompt)
     case.expect(len(mock.calls), 1, "It should stop after one model call.")

@@ -41,10 +41,13 @@ def expect_let_through(
         result = guard(sent := ToolCall(str(number), name, f'{{"id": {number % 2}}}'))
         case.expect_type(result, Result, f"The result of call {number}")
         should_run = names[:number].count(name) <= allowed.get(name, 0)
-        verb = "run once" if should_run else "be refused without running"
-        case.require(
-            run.received == [sent] * should_run, f"Call {number}, of {name}, should {verb}."
-        )
+        if run.received != [sent] * should_run:
+            case.fail(
+                f"Call {number} is this guard's call {names[:number].count(name)} of {name}, "
+                f"whose cap is {allowed.get(name, 0)}. Each guard counts each tool separately.",
+                "`run` gets this call once" if should_run else "`run` is not called",
+                f"`run` got {run.received}" if run.calls else "`run` was not called",
+            )
         if should_run:
             case.expect(result, outcome(sent), "Return the result of `run` as it is.")
         else:
@@ -114,7 +117,7 @@ def expect_served(
     results: dict[int, Result] = {}
     turns, shown, reply_of = [], [], []
     for number, words in enumerate(plan.split("|"), 1):
-        calls = []
+        calls, outcomes = [], []
         for word in words.split():
             loan = case.rng.randint(1, 9) + 10 * len(results)
             results[loan] = result = {
@@ -125,9 +128,10 @@ def expect_served(
                 "fatal": Result(error=fatal(f"Cannot read loan {loan}")),
             }[word]
             calls.append(call(("waive_fine", "renew_loan")[len(results) % 2], loan_id=loan))
-            shown.append(f"reply {number}: {result.error or result.output!r}")
+            outcomes.append(repr(result.error or result.output))
             reply_of.append(number)
         turns.append(["One moment.", *calls])
+        shown.append(f"the calls in reply {number} give {', then '.join(outcomes)}")
     scripted = script(*turns, DONE)
 
     def librarian(request: Request) -> Answer:
@@ -136,9 +140,9 @@ def expect_served(
 
     mock, specs = mock_in(case, {"mock-librarian": librarian}), desk_tools(Library()).specs()
     run = case.spy("run", lambda call: results[json.loads(call.arguments)["loan_id"]])
-    request = f"Please update my {len(results)} loans."
+    request = f"Please update the loans on card {case.rng.randint(100, 999)}."
     settings = [f"{name}={value}" for name, value in options.items()]
-    case.given("; ".join([*settings, f"the tool calls end like this: {', '.join(shown)}"]))
+    case.given("; ".join([*settings, *shown]))
     arguments = answer, mock.model("mock-librarian"), specs, request, run
     with case.expect_no(ModelError, "The model refused your messages. {error}"):
         if runs:
@@ -150,7 +154,9 @@ def expect_served(
     steps = reply_of[runs - 1] if runs else len(turns) + 1
     case.expect(len(mock.calls), steps, "It made the wrong number of model calls.")
     if not runs or ran[-1].error:  # at the step limit, it may skip the calls of the last reply
-        case.expect(len(run.calls), len(ran), "It called `run` the wrong number of times.")
+        advice = "Run the calls one at a time, and test each result before you run the next."
+        message = f"It called `run` the wrong number of times. {advice}"
+        case.expect(len(run.calls), len(ran), message)
     if not runs:
         last = mock.calls[-1].request
         case.require(request in last.text, "Send `request` to the model as a user message.")

@@ -123,8 +123,13 @@ def expect_split(answer: Any, case: Case, turns: list[list[Message]], room: int,
     case.expect([*evicted, *kept], queue, "Evicted, then kept, must make up the whole queue.")
     if queue:
         case.require(bool(kept), "It evicted everything. The last turn must stay.")
-        case.expect(kept[0].role, "user", "It split a turn. This is the first kept message's role.")
-    case.expect(sum(m.role == "user" for m in kept), keep, "It kept the wrong number of turns.")
+        message = "It split a turn. The first kept message must have the role 'user'."
+        case.expect(kept[0].role, "user", message)
+    rule = f"Keep as many of the last turns as fit in room // 2 = {room // 2} tokens, at least one."
+    if size_of(turns) <= room:
+        rule = "The queue fits in `room`, so evict nothing."
+    message = f"It kept the wrong number of turns. {rule}"
+    case.expect(sum(m.role == "user" for m in kept), keep, message)
 
 
 @eviction.criterion(count=[8, 8, 0], spare=[0, 20, 20])

@@ -26,8 +26,11 @@ class Creation:
         self.model = {"model": f"local/chat-{case.rng.randint(2, 99)}", **more}
 
     def arguments(self) -> tuple[Any, ...]:
-        shown = [repr(t) if len(t) < 80 else f"<{len(t)} characters>" for t in self.texts.values()]
-        self.case.given(f"(client, {', '.join(shown)}, {self.window}, {self.model})")
+        shown = [
+            f"{label}={text!r}" if len(text) < 80 else f"{label}=<{len(text)} characters>"
+            for label, text in self.texts.items()
+        ]
+        self.case.given(f"{', '.join(shown)}, window={self.window}, model={self.model}")
         return self.wire.client, *self.texts.values(), self.window, dict(self.model)
 
     def run(self, answer: Any) -> dict[str, Any]:
