@@ -1,9 +1,10 @@
 """One seeded test of an answer: the vocabulary that criteria are written in."""
 
 import dataclasses
+import inspect
 import math
 import random
-from collections.abc import Awaitable, Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NoReturn, TypeVar
 
@@ -49,12 +50,12 @@ class Case:
 
     def call(self, answer: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         """Call the answer, and run it to the end if it is async."""
-        with self._watching(args, kwargs):
+        with self._watching(answer, args, kwargs):
             return to_completion(answer(*args, **kwargs))
 
     async def acall(self, answer: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         """`call`, for use inside an async criterion."""
-        with self._watching(args, kwargs):
+        with self._watching(answer, args, kwargs):
             result = answer(*args, **kwargs)
             return await result if isinstance(result, Awaitable) else result
 
@@ -85,7 +86,8 @@ class Case:
             raise
         except kind as error:
             return error
-        raise Unmet("It should have refused.", f"raises {kind.__name__}", f"returns {show(result)}")
+        name = kind.__name__
+        raise Unmet(f"It should raise {name} here.", f"raises {name}", f"returns {show(result)}")
 
     @contextmanager
     def expect_no(self, kind: Kinds, message: str) -> Iterator[None]:
@@ -116,8 +118,11 @@ class Case:
             self.fail(f"It changed {self.changed_argument}. Build a new one instead.")
 
     @contextmanager
-    def _watching(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Iterator[None]:
-        arguments = {str(position): value for position, value in enumerate(args, 1)} | kwargs
+    def _watching(self, answer: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Iterator[None]:
+        code = answer.__code__ if inspect.isfunction(answer) else None
+        names = [f"`{name}`" for name in code.co_varnames[: code.co_argcount]] if code else []
+        names += map(str, range(len(names) + 1, len(args) + 1))
+        arguments = dict(zip(names, args, strict=False)) | kwargs
         before = {name: _snapshot(value) for name, value in arguments.items()}
         yield
         for name, value in arguments.items():

@@ -98,7 +98,7 @@ def test_changing_an_argument_is_noted():
 
     verdict = judge(doubling, answer)
     assert verdict.passed
-    assert "changes argument 1, a list" in verdict.notes[0]
+    assert "changes argument `numbers`, a list" in verdict.notes[0]
 
 
 def test_an_endless_loop_times_out_and_is_stopped():

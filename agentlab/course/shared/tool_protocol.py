@@ -23,7 +23,7 @@ def require_paired_calls(request: Request) -> None:
     if waiting:
         raise ModelError(
             f"The tool call {waiting[0]} has no result. "
-            "Follow the model's message with a `tool_result` for every one of its calls."
+            "Add the model's message once, and then a `tool_result` for each of its calls."
         )
 
 

@@ -60,7 +60,7 @@ def expect_refusal(
     before = store.blocks()
     error = case.attempt(AgentlabError, tool_of(answer, case, store, name), *arguments)
     if not isinstance(error, AgentlabError):
-        case.fail("It should have refused.", "raises ToolError", f"returns {error!r}")
+        case.fail("It should raise ToolError here.", "raises ToolError", f"returns {error!r}")
     if not isinstance(error, ToolError):
         case.fail(f"The store raised this: “{error}” Test first, and raise ToolError yourself.")
     case.expect(store.blocks(), before, "A refusal must change nothing.")
