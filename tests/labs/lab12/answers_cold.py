@@ -1,6 +1,7 @@
 """Answers written from the learner's notebook alone."""
 
 import asyncio
+import contextlib
 
 from autogen_core import MessageContext, RoutedAgent, message_handler, type_subscription
 
@@ -11,6 +12,7 @@ from agentlab.course.lab12.parts.project_events import (
     Planned,
     PostFailed,
     Pushed,
+    Rejected,
     Reported,
     Requested,
     TimedOut,
@@ -122,3 +124,48 @@ async def under_a_lock(runtime, post):
                         await self.publish_message(PostFailed(message.number), ctx.topic_id)
 
     await Notifier.register(runtime, "chat", lambda: Notifier("n"))
+
+
+@wrong("add_pipeline", fails="rejects")
+async def reviews_again_for_the_reason(runtime, editor):
+    @type_subscription("release")
+    class Planner(RoutedAgent):
+        @message_handler
+        async def plan(self, message: Requested, ctx: MessageContext) -> None:
+            await self.publish_message(Planned(await editor.plan(message.commits)), ctx.topic_id)
+
+    @type_subscription("release")
+    class Writer(RoutedAgent):
+        @message_handler
+        async def write(self, message: Planned, ctx: MessageContext) -> None:
+            draft = await editor.write(message.outline)
+            await self.publish_message(Written(message.outline, draft), ctx.topic_id)
+
+    @type_subscription("release")
+    class Reviewer(RoutedAgent):
+        @message_handler
+        async def review(self, message: Written, ctx: MessageContext) -> None:
+            verdict = Approved(message.draft)
+            if await editor.review(message.outline, message.draft):
+                verdict = Rejected(await editor.review(message.outline, message.draft))
+            await self.publish_message(verdict, ctx.topic_id)
+
+    await Planner.register(runtime, "planner", lambda: Planner("plans"))
+    await Writer.register(runtime, "writer", lambda: Writer("writes"))
+    await Reviewer.register(runtime, "reviewer", lambda: Reviewer("reviews"))
+
+
+@wrong("add_workers", fails="a_crash_fails")
+async def keeps_the_last_result_after_a_crash(runtime, checks):
+    @type_subscription("pull")
+    class Worker(RoutedAgent):
+        passed = False
+
+        @message_handler
+        async def work(self, message: Pushed, ctx: MessageContext) -> None:
+            with contextlib.suppress(Exception):
+                self.passed = await checks[self.id.type](message.patch)
+            await self.publish_message(Checked(self.id.type, self.passed), ctx.topic_id)
+
+    for name in checks:
+        await Worker.register(runtime, name, lambda: Worker("w"))

@@ -86,6 +86,7 @@ async def rejects(answer: Any, case: Case) -> None:
     await bus.deliver(("2.0", Requested(some_release(case)[0])))
     kinds = [type(event).__name__ for event in bus.published("2.0")]
     case.expect(kinds, ["Planned", "Written", "Rejected"], "The wrong events were published.")
+    case.expect(len(mock.calls), 3, "A rejected release should also take three model requests.")
     reasons = [Rejected(call.reply.text) for call in mock.calls[-1:] if call.reply]
     case.expect(bus.published("2.0", Rejected), reasons, "Use the reviewer's reason.")
 
@@ -173,6 +174,7 @@ async def reports_an_outage(answer: Any, case: Case, repository: str) -> None:
     room = ChatRoom(case, is_down=True)
     await room.open_issues(answer, [(repository, room.issue)])
     message = f"It should publish one PostFailed on issue/{repository}."
+    message += room.bus.wrong_topic_advice()
     case.expect(
         room.bus.published(repository, PostFailed), [PostFailed(room.issue.number)], message
     )

@@ -22,8 +22,13 @@ class PullRequest:
         self.case, self.bus = case, EventBus(case, "pull")
         self.names, self.source = case.rng.sample(NAMES, count), str(case.rng.randint(100, 999))
         self.patches = [f"+ x = {n}" for n in case.rng.sample(range(100), pushes)]
-        self.results = {name: name != self.names[1] for name in self.names}
+        # A different check fails on each push, so a result that is kept from the last one is wrong.
+        self.results = {
+            patch: {name: name != failing for name in self.names}
+            for patch, failing in zip(self.patches, self.names[1:], strict=False)
+        }
         self.started: list[str] = []
+        self.published: dict[str, list[Checked]] = {}
 
     async def run(
         self, answer: Any, during: Callable[[str], Awaitable[object]], remark: str = ""
@@ -31,7 +36,7 @@ class PullRequest:
         async def check(name: str, patch: str) -> bool:
             self.started.append(name)
             await during(name)
-            return self.results[name]
+            return self.results.get(str(patch), {}).get(name, False)
 
         case = self.case
         checks = {name: case.spy(name, partial(check, name)) for name in self.names}
@@ -40,16 +45,23 @@ class PullRequest:
         )
         await case.acall(answer, self.bus.runtime, dict(checks))
         for patch in self.patches:
+            before = len(self.bus.published(self.source, Checked))
             await self.bus.deliver((self.source, Pushed(patch)))
+            self.published[patch] = self.bus.published(self.source, Checked)[before:]
+        is_late_bound = len(self.started) > len(self.patches) and len(set(self.started)) == 1
+        advice = (
+            f" Every worker ran {self.started[0]}. Is this late binding?" if is_late_bound else ""
+        )
         for name, spy in checks.items():
-            case.expect(
-                spy.received, self.patches, f"The check {name} must run once on each patch."
-            )
+            message = f"The check {name} must run once on each patch.{advice}"
+            case.expect(spy.received, self.patches, message)
 
-    def expect_results(self, results: dict[str, bool]) -> None:
-        published = sorted(self.bus.published(self.source, Checked), key=repr)
-        due = sorted([Checked(*result) for result in results.items()] * len(self.patches), key=repr)
-        self.case.expect(published, due, f"The wrong results were published on pull/{self.source}.")
+    def expect_results(self) -> None:
+        advice = self.bus.wrong_topic_advice()
+        for patch, results in self.results.items():
+            due = sorted((Checked(*result) for result in results.items()), key=repr)
+            message = f"The wrong results for {patch!r} were published on pull/{self.source}."
+            self.case.expect(sorted(self.published[patch], key=repr), due, message + advice)
 
 
 async def comes_true(condition: Callable[[], bool]) -> bool:
@@ -65,7 +77,7 @@ async def runs_each(answer: Any, case: Case, count: int, pushes: int) -> None:
     """Runs every check once for each push, and publishes its result under its name."""
     pull = PullRequest(case, count, pushes)
     await pull.run(answer, lambda name: asyncio.sleep(0))
-    pull.expect_results(pull.results)
+    pull.expect_results()
 
 
 @workers.criterion
@@ -88,17 +100,20 @@ async def slow_delays_nobody(answer: Any, case: Case) -> None:
     )
 
 
-@workers.criterion(kind=[OSError, AssertionError])
-async def a_crash_fails(answer: Any, case: Case, kind: type[Exception]) -> None:
+@workers.criterion(kind=[OSError, AssertionError, OSError], pushes=[1, 1, 2])
+async def a_crash_fails(answer: Any, case: Case, kind: type[Exception], pushes: int) -> None:
     """Publishes a check that raises an exception as not passed."""
-    pull = PullRequest(case)
+    pull = PullRequest(case, pushes=pushes)
+    crashing = pull.names[3]
+    pull.results[pull.patches[-1]][crashing] = False
 
-    async def crash_if_third(name: str) -> None:
-        if name == pull.names[2]:
+    async def crash_on_last_push(name: str) -> None:
+        if name == crashing and pull.started.count(name) == pushes:
             raise kind(f"the check {name} crashed")
 
-    await pull.run(answer, crash_if_third, f"{pull.names[2]} raises {kind.__name__}.")
-    pull.expect_results(pull.results | {pull.names[2]: False})
+    remark = f"{crashing} raises {kind.__name__} on {pull.patches[-1]!r}."
+    await pull.run(answer, crash_on_last_push, remark)
+    pull.expect_results()
 
 
 collector = Exercise("collector", cases=2, max_calls=FUSE, seconds=SECONDS)
@@ -126,6 +141,9 @@ class CollectorRun:
     def expect(self, *reports: Reported, source: str = "7", advice: str = "") -> None:
         published = self.bus.published(source, Reported)
         tidy = [Reported(sorted(report.failed), sorted(report.missing)) for report in published]
+        if any(name not in self.names for report in tidy for name in report.failed):
+            advice = " A report names a check that it was never sent. Is some state on the class?"
+        advice = self.bus.wrong_topic_advice() or advice
         message = f"The reports so far on pull/{source} are wrong.{advice}"
         self.case.expect(tidy, list(reports), message)
 

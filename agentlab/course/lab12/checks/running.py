@@ -47,10 +47,20 @@ class EventBus:
             and isinstance(seen.event, kinds or object)
         ]
 
+    def wrong_topic_advice(self) -> str:
+        """A sentence for a failure, if an agent published on a topic that the check did not use."""
+        used = {seen.topic for seen in self.tap.seen if seen.sender == "you"}
+        for seen in self.tap.seen:
+            if seen.topic not in used:
+                return f" {type(seen.event).__name__} was published on {seen.topic} instead."
+        return ""
+
     def expect(self, source: str, events: list[Any]) -> None:
         actual = self.published(source)
         message = f"The agents published the wrong events on {self.topic_type}/{source}."
         kinds, due = ([type(event).__name__ for event in each] for each in (actual, events))
-        advice = " An agent gets only the topics that it subscribes to, and never its own events."
+        advice = self.wrong_topic_advice() or (
+            " An agent gets only the topics that it subscribes to, and never its own events."
+        )
         self.case.expect(kinds, due, message + advice * (len(kinds) < len(due)))
         self.case.expect(list(map(repr, actual)), list(map(repr, events)), message)
