@@ -417,9 +417,8 @@ compare(runs)
 # %% [markdown]
 # The uneven model is faster on average for one call, but its pages are much slower. A page waits
 # for its slowest call, and the chance that none of eight calls stalls is only 0.9⁸, or 43%. Users
-# also take an unusually long wait for a failure, so they reload the page, which adds more calls.
-# The time that the slowest calls take is called **tail latency**. Measure it, and limit it with a
-# timeout.
+# also assume that a very slow page has failed, so they reload it, which adds more calls. The time
+# that the slowest calls take is called **tail latency**. Measure it, and limit it with a timeout.
 #
 # `asyncio.wait_for` *cancels* a coroutine that takes too long, and raises `TimeoutError`.
 

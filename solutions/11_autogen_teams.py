@@ -177,7 +177,7 @@ transcript(await team.run(task=task))
 # | `a \| b` | Whichever is met first. Python's `a or b` is just `a` |
 # | `max_turns=n`, on the team | `n` turns in total, across all the agents |
 #
-# Without a termination condition or `max_turns`, a team never stops, and you pay forevery turn.
+# Without a termination condition or `max_turns`, a team never stops, and you pay for every turn.
 #
 # ### Exercise 2: a team that stops for the right reason
 #
@@ -303,7 +303,7 @@ lab.check("make_inbox", make_inbox)
 
 # %% [markdown] tags=["explain:make_inbox"]
 # A description is written for the selector, and a system message is written for the agent. Choosing
-# a speaker costs one request forevery turn, and that request holds the whole conversation. If a
+# a speaker costs one request for every turn, and that request holds the whole conversation. If a
 # rule in code can choose, pass it as `selector_func` to avoid that request, as the last section
 # does.
 

@@ -113,6 +113,8 @@ def lets_errors_through(answer: Any, case: Case, source: str, status: int | None
     if source == "caller":
         remark = "; the caller cancels ask_in_time early, which raises CancelledError inside it"
         models.run(lambda *given: asyncio.wait_for(answer(*given), models.limit / 2), remark)
+        message = "It asked the backup after the caller had cancelled. Do not catch CancelledError."
+        case.require(models.backup.calls == 0, message)
         models.expect_calls(backup=0)
         return
     model = models.primary if source == "primary" else models.backup

@@ -1,15 +1,21 @@
 """Lab 09's exercises: four ways to pass work between agents."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from agentlab.checking import Case, Exercise
-from agentlab.core import user
+from agentlab.core import Message, user
 from agentlab.course.shared.async_running import expect_seconds, run
 from agentlab.course.shared.blog.agents import Team
 from agentlab.course.shared.blog.stand_ins import ScriptedAgent, expect_error, some_task, text_of
 
 parallel = Exercise("parallel")
+
+
+def part_in(shown: Sequence[Message]) -> str:
+    """The part that a call is about. Facts alone count, so that the editor is not blamed."""
+    return shown[0].content.removeprefix("facts for ") if shown else "nothing"
 
 
 def run_parallel(answer: Any, case: Case) -> tuple[list[str], list[ScriptedAgent], float]:
@@ -25,8 +31,8 @@ def run_parallel(answer: Any, case: Case) -> tuple[list[str], list[ScriptedAgent
         return ScriptedAgent(
             case,
             name,
-            lambda shown: f"{makes} for {shown[0].content if shown else 'nothing'}",
-            lambda shown: seconds.get(shown[0].content, 1) if shown else 1,
+            lambda shown: f"{makes} for {part_in(shown)}",
+            lambda shown: seconds.get(part_in(shown), 1),
         )
 
     agents = [agent("researcher", "facts", research), agent("writer", "section", writing)]

@@ -96,6 +96,8 @@ class History:
             result = run(self.case, answer, *self.arguments(budget))
         self.case.expect_type(result, list)
         actual = [text_of(self.case, message, "An item of the result") for message in result]
+        if actual == self.texts != texts:
+            self.case.fail("The history's size is over `budget`, but it was returned unchanged.")
         self.case.expect(actual, texts, "It returned the wrong messages.")
         self.case.expect_unchanged()
 

@@ -76,7 +76,8 @@ async def ask_inbox(answer: Any, case: Case, *questions: tuple[int, int]) -> Moc
     desks = staff(models.seed) | {GIFTS: {"Do you sell presents?": GIFTS.notes}}
     selector, clerk = models.client("mock-inbox-selector"), models.client("mock-inbox-clerk")
     team = await case.acall(answer, selector, clerk, list(desks))
-    asked = []
+    asked: list[str] = []
+    previous = None
     for desk_number, question_number in questions:
         desk = list(desks)[desk_number]
         question, fact = list(desks[desk].items())[question_number]
@@ -87,11 +88,14 @@ async def ask_inbox(answer: Any, case: Case, *questions: tuple[int, int]) -> Moc
         calls = models.mock.calls[before:]
         prompts = [call.request.text for call in calls if call.model == "mock-inbox-clerk"]
         if fact not in ("".join(prompts) if desk is GIFTS else said):
-            case.fail(why_unanswered(prompts, desk, list(desks)), fact, said)
+            case.fail(why_unanswered(prompts, desk, list(desks), desk is previous), fact, said)
+        previous = desk
     return models
 
 
-def why_unanswered(prompts: list[str], wanted: Department, desks: list[Department]) -> str:
+def why_unanswered(
+    prompts: list[str], wanted: Department, desks: list[Department], is_repeat: bool
+) -> str:
     """The likely cause, from what the desks' model was sent for one question."""
     if not prompts:
         return "No desk replied on `clerk_client`. A limit on messages counts the task as one."
@@ -101,10 +105,10 @@ def why_unanswered(prompts: list[str], wanted: Department, desks: list[Departmen
     if not informed:
         return "The desk that replied was sent no notes. Its model reads its `system_message`."
     if wanted not in informed:
-        return (
-            f"The desk {informed[0].name} was picked. The selector must see what every desk "
-            "handles, and must be allowed to pick the same desk again."
+        rule = (
+            "be allowed to pick the same desk again" if is_repeat else "see each desk's `handles`"
         )
+        return f"The desk {informed[0].name} was picked. The selector must {rule}."
     return "The run must end on the desk's answer."
 
 

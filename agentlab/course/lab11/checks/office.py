@@ -36,8 +36,8 @@ class BillsTask(MockModels):
             "name the word that the condition waits for? Is its exact name in `sources`?",
         )
         if not said.startswith(final):
-            message = "The run must end on the supervisor's answer. Check what stopped it."
-            self.case.fail(message, final, said)
+            message = "The run must end on the supervisor's answer."
+            self.case.fail(f"{message} Its `stop_reason` is {self.stop_reason!r}.", final, said)
         self.case.require(bool(self.bills.scripts), "The given run_python ran no script.")
 
 

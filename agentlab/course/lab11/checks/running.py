@@ -20,6 +20,7 @@ class MockModels:
     def __init__(self, case: Case) -> None:
         self.case, self.mock = case, mock_in(case, ROLES)
         self.seed = case.rng.randrange(1, 10**6)
+        self.stop_reason: str | None = None
 
     def client(self, name: str, *faults: Fault) -> Any:
         return autogen_client(self.mock.endpoint(name, *faults))
@@ -42,4 +43,5 @@ class MockModels:
             except Exception as error:
                 cause = str(error).partition("\n")[0]
                 self.case.fail(f"The run raised {type(error).__name__}: {cause}")
+        self.stop_reason = result.stop_reason
         return str(result.messages[-1].to_text())
