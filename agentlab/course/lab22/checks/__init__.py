@@ -292,8 +292,9 @@ async def holds_when_in_doubt(answer: Any, case: Case) -> None:
             )
             case.require(not mock.calls, "The model should not see an essay that is held.")
         case.given("One graph gets two essays. The office sends a report for the first only.")
+        scripts: list[list[Any]] = [[CLEAR, "COMPLETED"], ["COMPLETED"]]
         async with graph_of(answer, case, url) as (graph, _):
-            for remote.script in [CLEAR, "COMPLETED"], ["COMPLETED"]:
+            for remote.script in scripts:
                 state = await graph.ainvoke({"essay": some_essay(case)})
         case.expect(state.get("decision"), "held", "The second essay got the first one's report.")
 
