@@ -45,11 +45,14 @@ def _read(lab_id: str) -> tuple[Lab, Sequence[str]]:
         exercises = [Exercise(**{"name": e["id"]} | _with_tuples(e)) for e in data.pop("exercise")]
         quiz = [_question(**question) for question in data.pop("quiz")]
         others = data.pop("also_has_models_of", ())
-        return Lab(**data, exercises=exercises, quiz=quiz), others
+        lab = Lab(**data, exercises=exercises, quiz=quiz)
     except KeyError as error:
         raise AgentlabError(f"{path} lacks the key {error}. Add it.") from None
     except (TypeError, tomllib.TOMLDecodeError) as error:
         raise AgentlabError(f"{path} has a mistake: {error}. See docs/authoring.md.") from None
+    if lab.id != lab_id:  # or generating a copy of a lab would overwrite the original
+        raise AgentlabError(f'In {path}, `name` must start with "{lab_id}_". It is "{lab.name}".')
+    return lab, others
 
 
 def _question(prompt: str, right: dict[str, str], wrong: list[dict[str, str]]) -> Question:

@@ -1,12 +1,18 @@
 """The generator's own rules."""
 
+import re
+from dataclasses import replace
+from pathlib import Path
+
 import nbformat
 import pytest
 
+from agentlab.checking import Exercise, judge
 from agentlab.core import AgentlabError
 from agentlab.course import catalog
 from agentlab.workshop.authoring import notebooks
 from agentlab.workshop.authoring.answers import solution_of, stub_of
+from agentlab.workshop.authoring.proofs import checks
 
 CLASS = '''\
 import math
@@ -42,6 +48,20 @@ def test_an_answer_from_the_package_is_pasted():
 def test_an_answer_without_a_brief_is_refused():
     with pytest.raises(AgentlabError, match="with a docstring"):
         stub_of("def f():\n    return 1", "f")
+
+
+def test_a_kept_answer_for_an_unknown_exercise_is_refused():
+    lab = catalog.get_lab("00")
+    with pytest.raises(AgentlabError, match="has no exercise 'take_turn'"):
+        checks.answers_are_for_its_exercises(replace(lab, exercises=lab.exercises[:1]))
+
+
+def test_the_guides_example_of_a_spy_and_a_script_works():
+    guide = (Path(__file__).parents[2] / "docs/authoring.md").read_text("utf-8")
+    names = {"Exercise": Exercise}
+    exec(re.findall(r"```python\n(.*?)```", guide, re.S)[2], names)
+    assert judge(names["lookup"], lambda model, search: search(model.ask("Query?"))).passed
+    assert not judge(names["lookup"], lambda model, search: search("ferry")).passed
 
 
 def test_a_missing_tag_is_named(tmp_path):

@@ -3,13 +3,18 @@
 import pytest
 
 from agentlab.workshop.authoring.proofs import checks
-from tests.labs.material import each_exercise
+from tests.labs.material import each_exercise, each_lab
 
 FIRST_SEEDS, FIRST_FRAMEWORK_SEEDS = 3, 2
 
 
 def first_seeds(lab):
     return FIRST_FRAMEWORK_SEEDS if lab.imports else FIRST_SEEDS
+
+
+@each_lab
+def test_each_kept_answer_names_an_exercise(lab):
+    checks.answers_are_for_its_exercises(lab)
 
 
 @each_exercise

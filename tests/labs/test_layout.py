@@ -1,5 +1,6 @@
 """Every lab's folder has the same names in it, and its notebook imports from one of them."""
 
+import itertools
 import re
 import subprocess
 import sys
@@ -36,6 +37,11 @@ def test_listing_the_labs_imports_none_of_them():
     assert re.findall(r"agentlab\.(?:course\.lab\d|course\.shared|mock)", loaded.stdout) == []
 
 
+def test_the_labs_of_a_part_follow_each_other():
+    parts = [part for part, _ in itertools.groupby(lab.part for lab in catalog.outlines())]
+    assert len(parts) == len(set(parts)), "Give a new lab the previous lab's part, or a new one."
+
+
 def test_checks_that_do_not_match_lab_toml_are_refused():
     with pytest.raises(AgentlabError, match="same ids in the same order"):
         lab_folder.build_lab("agentlab.course.lab00.checks", [Exercise("summarise")])
@@ -46,6 +52,7 @@ def test_checks_that_do_not_match_lab_toml_are_refused():
     [
         ("minutes =", "minuts =", "minuts"),
         ("minutes =", "minutes", "line 5"),
+        ('"00_welcome"', '"01_welcome"', 'must start with "00_"'),
         ('id = "summarise"', "", "lacks the key 'id'"),
     ],
 )

@@ -222,7 +222,7 @@ def test_a_lab_of_the_instructors_own(instructor, arrive, browser, tmp_path):
 def add_the_guides_exercise(folder):
     """Paste the three examples of docs/authoring.md into a new lab."""
     guide = (Path(__file__).parents[2] / "docs/authoring.md").read_text("utf-8")
-    cells, check, answers = re.findall(r"```python\n(.*?)```", guide, re.S)
+    cells, check, _, answers = re.findall(r"```python\n(.*?)```", guide, re.S)
     ending = "# %% [markdown]\n# ## Success checklist"
     for name, old, new in [
         ("solutions/50_triage_rules.py", ending, f"{cells}\n{ending}"),

@@ -68,7 +68,7 @@ def test_a_file_that_hides_the_course_from_the_kernel_is_a_fault(agentlab, tmp_p
     done = agentlab("doctor", "--port=0")
     [fault] = [line for line in done.stdout.splitlines() if line.startswith("FAULT")]
     assert (done.returncode, done.stderr) == (1, "")
-    assert "kernel" in fault and fault.endswith("name: agentlab.py.")
+    assert "kernel" in fault and fault.endswith("library: agentlab.py.")
 
 
 def test_a_framework_that_does_not_load_in_the_kernel_is_a_fault(tmp_path, monkeypatch):

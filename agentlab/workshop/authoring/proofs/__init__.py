@@ -14,6 +14,7 @@ OF_A_LAB = (
     shape.outputs_are_clean,
     shape.has_its_sections,
     shape.quiz_cannot_be_guessed,
+    checks.answers_are_for_its_exercises,
     running.untouched_lab_runs,
     running.solution_runs,
 )

@@ -17,6 +17,13 @@ from agentlab.workshop.authoring.samples import Sample, samples
 SEEDS = range(20)
 
 
+def answers_are_for_its_exercises(lab: Lab) -> None:
+    """Each right and wrong answer names one of its exercises."""
+    lab.load_frameworks()
+    for sample in samples(lab.id):
+        lab.exercise(sample.exercise_id)  # its error lists the ids
+
+
 def stub_is_not_attempted(lab: Lab, exercise: Exercise) -> None:
     """The stub is not attempted."""
     verdict = judge(exercise, answer_in(catalog.learner_notebook(lab), lab, exercise))

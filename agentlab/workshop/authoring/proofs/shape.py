@@ -64,7 +64,7 @@ def has_its_sections(lab: Lab) -> None:
 
 
 def has_its_cells_and_hints(lab: Lab, exercise: Exercise) -> None:
-    """It has its two cells, three hints and at least two criteria."""
+    """It has an answer cell, a check cell, three hints and at least two criteria."""
     call = f'lab.check("{exercise.id}", {exercise.name})'
     for notebook in map(read, (catalog.learner_notebook(lab), catalog.solution_notebook(lab))):
         is_code = tagged(notebook, f"answer:{exercise.id}").cell_type == "code"
@@ -73,7 +73,10 @@ def has_its_cells_and_hints(lab: Lab, exercise: Exercise) -> None:
         require(check == call, f"The check cell must be exactly: {call}")
     require(len(set(exercise.hints)) == 3, "Give three different hints.")
     names = {criterion.id for criterion in exercise.criteria}
-    require(len(names) == len(exercise.criteria) >= 2, "Give two or more criteria, named apart.")
+    require(
+        len(names) == len(exercise.criteria) >= 2,
+        "Give two or more criteria, with different names.",
+    )
 
 
 def quiz_cannot_be_guessed(lab: Lab) -> None:
@@ -81,7 +84,12 @@ def quiz_cannot_be_guessed(lab: Lab) -> None:
     require(3 <= len(lab.quiz) <= 5, "Ask three to five questions.")
     require(all(len(q.options) >= 3 for q in lab.quiz), "Give each question three options or more.")
     trick, wins = best_trick(lab.quiz)
-    require(wins <= (len(lab.quiz) + 1) // 2, f"Always picking the {trick} scores {wins}. Reword.")
+    most = (len(lab.quiz) + 1) // 2
+    require(
+        wins <= most,
+        f"The right option is the {trick} in {wins} of {len(lab.quiz)} questions, and at most "
+        f"{most} are allowed. Reword some options: their order depends on their text.",
+    )
 
 
 def best_trick(questions: Sequence[Question]) -> tuple[str, int]:
@@ -89,6 +97,6 @@ def best_trick(questions: Sequence[Question]) -> tuple[str, int]:
     wins: Counter[str] = Counter()
     for question in questions:
         right, lengths = question.right[0], [len(option) for option in question.options]
-        wins[f"option {question.options.index(right) + 1}"] += 1
-        wins[{min(lengths): "shortest", max(lengths): "longest"}.get(len(right), "middling")] += 1
+        wins[f"one in place {question.options.index(right) + 1}"] += 1
+        wins[{min(lengths): "shortest", max(lengths): "longest"}.get(len(right), "middle")] += 1
     return wins.most_common(1)[0]
