@@ -61,3 +61,14 @@ def misses_at_the_threshold(questions, embedder, threshold):
 def settles_for_no_gain(results, saving, harm):
     gain, best = max(((h * saving - w * harm, t) for t, (h, w) in results.items()), default=(0, 0))
     return best if gain >= 0 else None
+
+
+@wrong("answer_cache", fails="expires")
+class DeletesWhileLooping(ColdAnswerCache):
+    def get(self, query, user):
+        new, entries = self.embedder.embed([query])[0], self.users.get(user, [])
+        for index, (_, _, at) in enumerate(entries):
+            if self.clock.now() - at >= self.ttl:
+                del entries[index]
+        score, answer = max(((v @ new, a) for v, a, _ in entries), default=(-2, None))
+        return answer if score >= self.threshold else None

@@ -79,11 +79,20 @@ def expires(answer: Any, case: Case, options: dict[str, float]) -> None:
     for _ in range(2):  # the second round stores a question again after it has expired
         reply = cache.put(case.pick(0.99, None))
         if ttl:
-            cache.expect(reply, "The entry has just been stored.")
+            cache.expect(reply, "The last entry has just been stored, so it has not expired.")
             cache.wait(ttl - 1)
             cache.expect(reply, "The entry has one second left.")
             cache.wait(1)
         cache.expect(None, f"By `clock.now()`, the entry is {ttl} seconds old. It has expired.")
+    cache = CacheDriver(answer, case, **options)
+    for similarity in (0.97, 0.98, 0.99):
+        cache.put(similarity)
+    cache.wait(ttl)
+    cache.expect(
+        None,
+        "All three entries have expired. If you delete from a list while you loop over it, the "
+        "loop skips some entries.",
+    )
 
 
 @answer_cache.criterion(one=["Ada", "Cy", "di"], other=["Bo", "Cyd", "Di"])
