@@ -11,7 +11,9 @@ Span = tuple[float, float, float, float]  # start, lowest, highest, step
 
 def sliders(draw: Callable[..., View], **spans: Span) -> View:
     """Show `draw(**values)`, again at each move. Without a kernel it shows the starting values."""
-    first = draw(**{name: span[0] for name, span in spans.items()})
+    starts = {name: span[0] for name, span in spans.items()}
+    first = draw(**starts)
+    values = ", ".join(f"{name}: {start:g}" for name, start in starts.items())
 
     def widget() -> Any:
         import ipywidgets as widgets
@@ -39,7 +41,7 @@ def sliders(draw: Callable[..., View], **spans: Span) -> View:
             bars[name].observe(redraw, "value")
         return widgets.VBox([*bars.values(), result]).add_class("agentlab-sliders")
 
-    return View(first.text, first.html, widget)
+    return View(f"{values}\n{first.text}", markup.plain(markup.line(values)) + first.html, widget)
 
 
 def plot_hits(results: Mapping[float, tuple[int, int]], questions: int) -> None:
