@@ -169,3 +169,13 @@ def test_a_null_reason_is_not_stored_as_a_word():
     reply = '{"action": "analyse", "confidence": 1, "reason": null}'
     model = Mock({CLASSIFIER: lambda request: reply}).model(CLASSIFIER)
     assert asyncio.run(TriageSteps().classify(model, alert())) == ("analyse", "")
+
+
+@pytest.mark.parametrize(
+    "confidence", ["true", "false", "NaN", "Infinity", "-Infinity", "1e999", '"1"', "[1]", "null"]
+)
+def test_a_confidence_that_is_not_a_number_from_0_to_1_pages(confidence):
+    reply = f'{{"action": "archive", "confidence": {confidence}, "reason": "Noise."}}'
+    model = Mock({CLASSIFIER: lambda request: reply}).model(CLASSIFIER)
+    ruling = asyncio.run(TriageSteps().classify(model, alert(severity="warning")))
+    assert ruling == ("page", "The classifier failed. Its action or confidence is unusable.")

@@ -75,8 +75,13 @@ async def classify(model: Model, alert: Alert) -> Ruling:
     except (ModelError, ValueError) as error:
         return Ruling("page", f"The classifier failed. {error}")
     action, confidence = reply.get("action"), reply.get("confidence")
+    # NaN fails the range test. A JSON `true` passes it, because a Python bool is an int.
     is_usable = isinstance(confidence, int | float) and 0 <= confidence <= 1
-    if not is_usable or action not in ("page", "analyse", "archive"):
+    if (
+        not is_usable
+        or isinstance(confidence, bool)
+        or action not in ("page", "analyse", "archive")
+    ):
         return Ruling("page", "The classifier failed. Its action or confidence is unusable.")
     reason = str(reply.get("reason") or "")
     if action == "archive" and (reply["confidence"] < 0.8 or alert.is_critical):
