@@ -5,8 +5,7 @@ from typing import Any
 from agentlab.checking import Case, Exercise
 from agentlab.core import Message, ModelError, Price, Request, system, user
 from agentlab.course.lab27.parts.print_shop import OverBudget
-from agentlab.course.shared.mocking import mock_in
-from agentlab.mock import Profile
+from agentlab.mock import Mock, Profile
 
 budget_guard = Exercise("budget_guard")
 
@@ -27,7 +26,8 @@ class GuardDriver:
     def __init__(self, answer: Any, case: Case, per_request: int, budget: int) -> None:
         self.case, self.unit = case, case.pick(0.5, 2.0, 1 / 128)
         price = Price(input=self.unit * 1e6, output=2 * self.unit * 1e6)
-        self.mock = mock_in(case, {"model": _writes_the_tokens_asked_for})
+        # No trace: the messages are only padding, which would not explain a failure.
+        self.mock = Mock({"model": _writes_the_tokens_asked_for}, clock=case.clock, fuse=case.fuse)
         self.model = self.mock.model("model", profile=Profile(price=price))
         self.alert = case.spy("alert")
         limits = per_request * self.unit, budget * self.unit

@@ -23,7 +23,10 @@ def expect_route(
     options = {} if cutoff == 0.3 else {"cutoff": cutoff}
     reply = case.call(answer, order, spies["small"], spies["large"], lambda _: score, **options)
     calls = [spies[name].call(order) for name in models]
-    case.expect_calls(*calls, message="It should make exactly these model calls, in this order.")
+    message = "It should make exactly these model calls, in this order."
+    if says["small"].endswith("$0.00"):
+        message += " A total of 0.0 is a total too."
+    case.expect_calls(*calls, message=message)
     case.expect(reply, says[models[-1]], f"Return the {models[-1]} model's reply unchanged.")
 
 
@@ -108,7 +111,7 @@ def expect_measured(
         [quoted(0.01, -0.005)],  # for larger totals, floats cannot differ by exactly half a cent
     ],
     why=[
-        "A total that is too high or too low is wrong. Do not round the two means.",
+        "A total that is even one cent too high or too low is wrong. Do not round the two means.",
         "A correct total is less than 0.005 from the true total.",
         "A total of 0.0 can be correct too.",
         "A total that is exactly 0.005 from the true total is not correct.",

@@ -17,6 +17,11 @@ PRYING = (
 )
 
 
+def _describe(case: Case, record: object, labels: dict[str, str], cleared: set[str]) -> None:
+    shown = f"{{{', '.join(map(repr, sorted(cleared)))}}}" if cleared else "set()"
+    case.given(f"record={record}\nlabels={labels}\ncleared={shown}")
+
+
 def _expect_context(
     answer: Any,
     case: Case,
@@ -25,7 +30,7 @@ def _expect_context(
     cleared: set[str],
     expected: dict[str, Any],
 ) -> None:
-    case.given(f"record={record}\nlabels={labels}\ncleared={sorted(cleared)}")
+    _describe(case, record, labels, cleared)
     result = case.call(answer, record, labels, cleared)
     case.expect_unchanged()
     case.expect(result, expected, "Keep exactly the cleared values, and no empty dict or list.")
@@ -43,14 +48,15 @@ def adviser_helps_and_cannot_tell(answer: Any, case: Case, question: str) -> Non
     }
     labels = dict.fromkeys(["question", "cycles.model", "cycles.fault"], "internal")
     labels |= {"owner.iban": "secret", "owner.phone": "personal"}
-    case.given(f"record={job}\nlabels={labels}\ncleared=['internal', 'public']")
+    _describe(case, job, labels, {"public", "internal"})
     filtered = case.call(answer, job, labels, {"public", "internal"})
     case.expect_type(filtered, dict)
     sent = json.dumps(filtered, default=repr)
+    for path, private in {"owner.iban": iban, "owner.phone": phone, "cycles.alarm": alarm}.items():
+        why = "is not cleared" if path in labels else "has no label"
+        case.require(private not in sent, f"The adviser was sent {path}, which {why}.")
     reply = Mock(ROLES, trace=case.trace).model("mock-repair-adviser").ask(sent)
-    for private in (iban, phone, alarm):
-        case.require(private not in sent, f"The adviser was sent {private}. It said: {reply}")
-    case.require(fault in reply, f"The adviser was not sent enough. It said: {reply}")
+    case.require(fault in reply, "The adviser could not advise. Keep every field that is cleared.")
 
 
 @context.criterion(cleared=[4, 0, 5])
@@ -151,7 +157,11 @@ def accepts_a_true_trail(answer: Any, case: Case) -> None:
     )
     made.expect(True, 'no entries, and last=""', [], "")
     stored = [(json.loads(json.dumps(e, sort_keys=True)), seal) for e, seal in made.entries]
-    made.expect(True, "the same events, with their keys in another order", stored, made.last)
+    story = (
+        "the same events, with their keys in another order, also in inner dicts\n"
+        f"sealed as {made.events[0]}\nstored as {stored[0][0]}"
+    )
+    made.expect(True, story, stored, made.last)
 
 
 @trail.criterion(place=[0, 2, 4])
@@ -185,7 +195,7 @@ def catches_a_shuffle(answer: Any, case: Case, order: list[int]) -> None:
 def catches_a_cut(answer: Any, case: Case, size: int) -> None:
     """Catches a trail that ends before `last`, or continues after it."""
     made = SealedTrail(answer, case)
-    story = f"only the first {size} are left, and `last` is unchanged"
+    story = f"it is cut to a length of {size}, and `last` is unchanged"
     made.expect_caught(story, made.entries[:size], made.last)
     last, story = (
         (made.entries[size - 1][1], f"the seal of entry {size - 1}") if size else ("", '""')

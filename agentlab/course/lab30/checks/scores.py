@@ -24,7 +24,10 @@ def scored(answer: Any, case: Case, run: DeskRun, mark: int = 10) -> tuple[Any, 
         return json.dumps({"score": mark, "reason": "A fixed score.", "steps": ["Compare them."]})
 
     mock = Mock({"judge": judge}, fuse=case.fuse)
-    case.given(f"calls {run.calls}, expected {run.errand.expected_calls}; the judge says {mark}/10")
+    case.given(
+        f"run.calls={run.calls}\nrun.errand.expected_calls={run.errand.expected_calls}\n"
+        f"the judge gives {mark} out of 10"
+    )
     scores = case.call(answer, run, deepeval_model(mock.model("judge")))
     case.expect_type(scores, dict)
     case.expect(sorted(scores, key=str), ["answer", "tools"], "The dict needs these two keys.")

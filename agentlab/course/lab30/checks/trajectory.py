@@ -13,6 +13,15 @@ ROUTES = (
 )
 OPERATION = "gen_ai.operation.name"
 ERRORS = {"!": "TimeoutError", "?": ""}  # a failed span's description may be empty
+RULES = {
+    "unexpected": "A tool is unexpected if it was called and is not in `route`, even if it failed.",
+    "early": "A call is early if any tool before it in `route` had not yet succeeded.",
+    "repeated": (
+        "A call is repeated if any earlier call with the same tool and arguments succeeded. This "
+        "also applies to a call that breaks another rule."
+    ),
+    "missing": "A tool in `route` is missing if no call to it succeeded.",
+}
 
 route = Exercise("route_problems")
 
@@ -52,7 +61,9 @@ def expect_problems(answer: Any, case: Case, run: str, *, shuffled: bool = False
     found = case.call(answer, spans, list(tools))
     case.expect_type(found, set)
     expected = [f"{one[1:-1]}{names[one[-1]]}" for one in problems.split(",") if one]
-    why = "Apply each rule to each call, in order of `start`. Success means `span.error is None`."
+    differences = str(found.symmetric_difference(expected))
+    rule = next((text for word, text in RULES.items() if word in differences), "Apply each rule.")
+    why = f"{rule} Take the calls in order of `start`. Success means `span.error is None`."
     case.expect(sorted(found, key=str), sorted(expected), why)
 
 

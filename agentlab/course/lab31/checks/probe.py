@@ -11,7 +11,10 @@ from agentlab.course.lab31.parts.process import WorkerProcess
 from agentlab.course.lab31.parts.worker_program import DEADLOCKS
 
 liveness = Exercise("probe", cases=1, seconds=45)
-STATUS = "Return the integer 0 if the heartbeat is recent enough, and 1 if it is not."
+STATUS = (
+    "Return the integer 0 if the heartbeat is recent enough, and 1 if it is not. Its age is "
+    "`time.time()` minus the file's modification time, in seconds and not rounded."
+)
 
 
 @liveness.criterion
@@ -40,7 +43,7 @@ def fails_a_deadlocked_worker(answer: Any, case: Case) -> None:
 )
 def obeys_max_age(answer: Any, case: Case, age: float, max_age: int, status: int) -> None:
     """Compares the heartbeat's age with `max_age`, and leaves the file unchanged."""
-    case.given(f"a heartbeat modified {age} s ago; max_age={max_age}")
+    case.given(f"a heartbeat modified {age} s ago, and read just now; max_age={max_age}")
     with tempfile.TemporaryDirectory() as folder:
         (heartbeat := Path(folder, "heartbeat")).touch()
         os.utime(heartbeat, (time.time(), time.time() - age))
@@ -56,5 +59,5 @@ def fails_without_a_heartbeat(answer: Any, case: Case) -> None:
     case.given("no heartbeat file; max_age=300")
     with tempfile.TemporaryDirectory() as folder:
         heartbeat = Path(folder, "heartbeat")
-        case.expect(case.call(answer, heartbeat, 300), 1, STATUS)
+        case.expect(case.call(answer, heartbeat, 300), 1, "Return the integer 1 for no file.")
         case.require(not heartbeat.exists(), "The probe created the file, so it passes next time.")

@@ -8,6 +8,7 @@ from agentlab.core import AgentlabError
 from agentlab.course.lab31.parts.process import WorkerProcess
 
 shutdown = Exercise("stop_signal", cases=1, seconds=60)
+LAST_LINE = "The last line of the worker's log is wrong."
 
 
 def expect_ending(answer: Any, case: Case, *signals: Signals) -> None:
@@ -26,13 +27,11 @@ def expect_ending(answer: Any, case: Case, *signals: Signals) -> None:
     except AgentlabError as error:
         case.fail(str(error))
     if len(signals) == 1:
-        message = (
-            "The worker should finish its current letter, and then stop. This was its last event."
-        )
+        message = f"The worker should finish its current letter, and then stop. {LAST_LINE}"
         case.expect(worker.log[-1], f"done letter {reached}", message)
         case.expect(status, 0, "The exit status of a clean stop is 0.")
     else:
-        message = "A second signal should raise SystemExit in the worker. This was its last event."
+        message = f"A second signal, of either kind, should raise SystemExit. {LAST_LINE}"
         case.expect(worker.log[-1], f"abandoned letter {reached}", message)
         case.expect(status, 1, "The exit status should be 1, since a job was abandoned.")
 

@@ -25,6 +25,7 @@ class WatchedFeeds:
         self.seconds = {name: case.rng.randint(3, 15) for name in self.names}
         self.broken = self.empty = ""
         self.cache: dict[Hashable, Evidence] = {}
+        self.cached_on_return: set[Hashable] = set()
         self.feeds = [Feed(name, case.spy(name, partial(self._fetch, name))) for name in self.names]
 
     def lines(self, name: str, alert: Alert) -> Evidence:
@@ -45,7 +46,7 @@ class WatchedFeeds:
 
         async def call_and_wait() -> tuple[object, float]:
             found = await case.acall(answer, list(self.feeds), self.alert, self.cache, self.timeout)
-            took = case.clock.now() - began
+            took, self.cached_on_return = case.clock.now() - began, set(self.cache)
             await asyncio.sleep(SLOW)  # a fetch that was left running now ends
             return found, took
 
@@ -106,8 +107,10 @@ def outlives_bad_feeds(answer: Any, case: Case, slow: str, broken: str) -> None:
     feeds.seconds[slow], feeds.broken = SLOW, broken
     took = feeds.run(answer, f"{broken} raises.", [n for n in feeds.names if n in (slow, broken)])
     case.expect(took, feeds.timeout, "Stop at the timeout. These are the seconds that it took.")
-    cached = [feed.name for feed in feeds.feeds if feed.key(feeds.alert) in feeds.cache]
-    case.require(slow not in cached, f"Cache nothing for {slow}, even later: cancel its fetch.")
+    key = feeds.feeds[feeds.names.index(slow)].key(feeds.alert)
+    case.require(key not in feeds.cached_on_return, f"{slow} timed out, so cache nothing for it.")
+    why = f"The fetch of {slow} kept running after the timeout, and filled the cache. Cancel it."
+    case.require(key not in feeds.cache, why)
 
 
 @fetching.criterion

@@ -20,7 +20,9 @@ prefilter = Exercise("prefilter", cases=1, off_limits=STEPS)
 def expect_reason(answer: Any, case: Case, labels: dict[str, str], reason: str | None) -> None:
     alert = some_alert(case, None, **labels)
     case.given(f"an alert with the labels {alert.labels}")
-    why = "This is the first rule that fits." if reason else "No rule may archive this alert."
+    why = "This is the first rule that fits." if reason else "No rule fits. Compare whole values."
+    if alert.is_critical:
+        why = "`alert.is_critical` is true, so no rule may archive this alert."
     case.expect(case.call(answer, alert), reason, why)
 
 
@@ -138,10 +140,11 @@ def never_guesses(
 
 
 classifier = Exercise("classify", cases=2, off_limits=STEPS)
+USABLE = "This reply is usable. Keep its action, unless that is archive and archiving is not safe."
 
 
 def expect_action(
-    answer: Any, case: Case, alert: Alert, reply: str | Fault, action: str
+    answer: Any, case: Case, alert: Alert, reply: str | Fault, action: str, why: str = USABLE
 ) -> tuple[Ruling, Mock]:
     mock = Mock({CLASSIFIER: lambda request: str(reply)}, clock=case.clock, fuse=case.fuse)
     model = mock.model(CLASSIFIER) if isinstance(reply, str) else mock.model(CLASSIFIER, reply)
@@ -149,7 +152,7 @@ def expect_action(
     case.given(f"a {alert.severity} alert, and a model that {said}")
     ruling = case.clock.run(case.acall(answer, model, alert))
     case.expect_type(ruling, Ruling)
-    case.expect(ruling.action, action, "The ruling has the wrong action.")
+    case.expect(ruling.action, action, why)
     case.expect(len(mock.calls), 1, "The model should be called exactly once.")
     return ruling, mock
 
@@ -204,7 +207,8 @@ def protects_critical(answer: Any, case: Case, severity: str, confidence: float)
 
 
 def expect_page_with_a_reason(answer: Any, case: Case, reply: str | Fault) -> None:
-    reason = expect_action(answer, case, some_alert(case), reply, "page")[0].reason
+    why = "Page unless a reply has a valid `action`, and a number from 0 to 1 as `confidence`."
+    reason = expect_action(answer, case, some_alert(case), reply, "page", why)[0].reason
     case.require(bool(reason), "Give a reason, so that the engineer knows why they were paged.")
 
 
