@@ -214,6 +214,7 @@ async def fan_out(work, items: list, limit: int) -> list:
 
     At most `limit` calls run at the same time. When any one ends, the next item starts.
     If a call raises, its exception takes the place of its result, and the others continue.
+    Like any coroutine, it must end if its caller cancels it.
     """
     slots = asyncio.Semaphore(limit)
 

@@ -103,3 +103,32 @@ async def gives_the_backup_for_ever(prompt, primary, backup, seconds):
         return primary.name, await asyncio.wait_for(primary.aask(prompt), seconds)
     except TimeoutError:
         return backup.name, await backup.aask(prompt)
+
+
+@wrong("fan_out", fails="can_be_cancelled")
+async def pool_that_catches_everything(work, items, limit):
+    results, waiting = [None] * len(items), iter(enumerate(items))
+
+    async def worker():
+        for place, item in waiting:
+            try:
+                results[place] = await work(item)
+            except BaseException as error:
+                results[place] = error
+
+    await asyncio.gather(*[worker() for _ in range(limit)])
+    return results
+
+
+@right("fan_out")
+async def awaits_its_tasks_in_order(work, items, limit):
+    slots = asyncio.Semaphore(limit)
+
+    async def one(item):
+        async with slots:
+            try:
+                return await work(item)
+            except Exception as error:
+                return error
+
+    return [await task for task in [asyncio.create_task(one(item)) for item in items]]

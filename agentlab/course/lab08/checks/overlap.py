@@ -1,5 +1,6 @@
 """Lab 08, exercises 1 and 2: calls that overlap, and a limit on how many."""
 
+import asyncio
 import heapq
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from agentlab.checking import Case, Exercise
 from agentlab.core import ModelError
 from agentlab.course.shared.async_running import (
+    awaited,
     expect_awaited,
     expect_seconds,
     outcome_of,
@@ -140,3 +142,17 @@ def survives_failures(answer: Any, case: Case, failures: int) -> None:
     errors = [ModelError("refused"), ConnectionError("no network"), TimeoutError("too slow")]
     outcomes = dict(zip(case.rng.sample(range(5), failures), errors, strict=False))
     Jobs(case, case.rng.choices(range(1, 5), k=6), 2, outcomes).expect_results(answer)
+
+
+@fan.criterion(limit=[1, 3])
+def can_be_cancelled(answer: Any, case: Case, limit: int) -> None:
+    """Ends at once if its caller cancels it."""
+    jobs = Jobs(case, case.rng.choices(range(4, 9), k=limit + 3), limit)
+    case.given(f"{case.description}; the caller cancels fan_out after 2 s")
+
+    async def with_a_timeout() -> None:
+        await asyncio.wait_for(awaited(case, answer, jobs.work, [*jobs.items], limit), 2)
+
+    outcome_of(case, with_a_timeout)
+    message = "It should end when it is cancelled. A bare `except:` also catches CancelledError."
+    expect_seconds(case, case.clock.now(), 2, message)
