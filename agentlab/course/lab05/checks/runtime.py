@@ -111,13 +111,17 @@ def loop(case: Case, goal: int) -> tuple[Flow, list[str]]:
         expect_whole_state(case, "a conditional edge", state)
         return name if state["n"] < goal else END
 
-    case.given(f"{name!r} adds 1 to n. The edges from START and from it go to it while n < {goal}")
+    case.given(
+        f"node {name!r} adds 1 to n; the conditional edges from START and from {name!r} "
+        f"choose {name!r} while n < {goal}, and then END"
+    )
     return Flow({name: counter(case, name)}, {START: again, name: again}, NOTES), [name] * goal
 
 
 def returning(case: Case, updates: list[Update], reducers: Reducers) -> Flow:
     """Nodes in a row, named a, b, c and so on. Each returns one of the updates."""
     nodes = dict(zip("abcdef", [case.spy("node", returns=u) for u in updates], strict=False))
+    case.trace.clear()  # an earlier flow's steps do not belong in this one's failure
     case.given(f"{' → '.join([START, *nodes, END])}; the nodes return {updates}")
     return Flow({**nodes}, dict(zip([START, *nodes], [*nodes, END], strict=True)), reducers)
 
@@ -138,7 +142,8 @@ def run_from_zero(
 
 def expect_route(answer: Any, case: Case, flow: Flow, route: list[str], **limit: int) -> None:
     state, _ = run_from_zero(answer, case, flow, **limit)
-    case.expect([step.sender for step in case.trace], route, "Other nodes should have run.")
+    ran = [step.sender for step in case.trace]
+    case.expect(ran, route, "These are the nodes that ran. It should follow the edges to END.")
     case.expect(state, {"n": len(route), "notes": route, **TITLE}, "The last state differs.")
 
 
@@ -148,6 +153,7 @@ def follows_edges(answer: Any, case: Case) -> None:
     flow, route = chain(case, case.pick(3, 1, 5))
     expect_route(answer, case, flow, route)
     case.given(f"{case.description}, but {route[-1]!r} raises ZeroDivisionError")
+    case.trace.clear()
     flow.nodes[route[-1]] = lambda state: {"n": 1 / 0}
     error = case.attempt(Exception, answer, flow, first_state(), small_runtime.merge)
     is_raised = isinstance(error, Exception) and not isinstance(error, StepLimitError)
@@ -243,11 +249,12 @@ def runs_the_flow(answer: Any, case: Case) -> None:
 @nesting.criterion(outputs=[["n"], ["n", "title"], ["n", "report"], []])
 def hides_private_keys(answer: Any, case: Case, outputs: list[str]) -> None:
     """Returns exactly the outputs that the flow wrote."""
-    message = "The update should hold the keys that are in `outputs` and were written."
+    message = "The update should hold each key of `outputs` that the flow wrote, and no other."
     node = nest(answer, case, chain(case, 2)[0], outputs)
     expect_update(node, case, {"n": 0}, {"n": 2} if outputs else {}, message)
     written = {"retries": 0, "doubt": None}
     node = nest(answer, case, returning(case, [dict(written)], {}), list(written))
+    message = "A key that the flow wrote is returned, even if its value is None, 0 or unchanged."
     expect_update(node, case, {"retries": 0, "doubt": "Not found."}, written, message)
 
 
@@ -276,4 +283,5 @@ def starts_afresh(answer: Any, case: Case) -> None:
     flow, route = chain(case, 2)
     node = nest(answer, case, flow, ["n", "notes"])
     case.call(node, {"n": case.rng.randint(1, 9), **TITLE})
+    case.trace.clear()
     expect_update(node, case, {"n": 20}, {"n": 22, "notes": route}, "Its second call differs.")
