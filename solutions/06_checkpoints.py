@@ -264,8 +264,8 @@ class SignOffState(ReviewState):
 
 
 def sign_off(state):
-    short = [c for c in state["approved"] if c.finding is not Finding.MEETS]
-    return Pause(f"{len(short)} clauses miss the policy. Send them to the legal team?")
+    unmet = [c for c in state["approved"] if c.finding is not Finding.MEETS]
+    return Pause(f"{len(unmet)} clauses do not meet the policy. Send them to the legal team?")
 
 
 # %%

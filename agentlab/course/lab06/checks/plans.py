@@ -31,12 +31,27 @@ class PlanCase:
         self.items[index] = ChecklistItem(area, section)
         return area
 
+    def describe(self, area: str) -> str:
+        """What the plan says about an area that has a problem."""
+        named = [item.contract_section_id for item in self.items if item.policy_area == area]
+        if len(named) != 1:
+            return f"The plan has {len(named)} items for it, and should have exactly one."
+        if named[0] is None:
+            return "Its item names no section, although one is on the area."
+        where = "on the area" if named[0] in self.contract else "in the contract"
+        return f"Its item names section {named[0]!r}, which is not {where}."
+
     def expect(self, answer: Any, *areas: str) -> None:
         case, planned = self.case, [(i.policy_area, i.contract_section_id) for i in self.items]
         case.given(f"plan {planned}; contract {self.contract}; keywords {self.keywords}")
         problems = case.call(answer, self.items, self.contract, self.keywords)
         case.expect_type(problems, dict)
-        case.expect(sorted(problems), sorted(areas), "It reports the wrong areas.")
+        missed = [area for area in areas if area not in problems]
+        if missed:
+            message = f"It does not report {missed[0]}. {self.describe(missed[0])}"
+        else:
+            message = "It reports an area that has no problem."
+        case.expect(sorted(problems), sorted(areas), message)
         for area, why in problems.items():
             case.require(isinstance(why, str) and why != "", f"Describe the problem of {area}.")
 

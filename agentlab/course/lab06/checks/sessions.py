@@ -31,6 +31,7 @@ class CrashingFlow:
         self.error: type[BaseException] = Crash
         self.saved: dict[str, Checkpoint] = {}
         self.left: dict[str, Checkpoint] = {}  # what was saved at the moment of the crash
+        case.trace.clear()  # an earlier flow's steps do not belong in this one's failure
         self.describe("nothing goes wrong")
 
     def describe(self, what: str) -> None:
@@ -94,7 +95,8 @@ class CrashingFlow:
             message = "It treated END as a node. Test `due == END` first, with `==`, not `is`."
             self.case.require(state.args != (END,), message)
             raise state
-        self.case.expect(self.ran, steps, "This call should have run other steps.")
+        message = "This call should run each step that its session has not finished, and no other."
+        self.case.expect(self.ran, steps, message)
         self.case.expect_type(state, dict)
         self.case.expect(state, self.last, "The last state differs.")
 
@@ -116,7 +118,10 @@ def saves_every_step(answer: Any, case: Case) -> None:
     state = {"size": job.size, "cursor": at - 1, "done": job.steps[:at]}
     saved = job.load(job.session)
     if saved is None:
-        case.fail("Nothing was saved under the session's id before the process died.")
+        case.fail(
+            "Nothing was saved under the session's id before the process died. "
+            "Save after every step, since a killed process runs no `except` or `finally` block."
+        )
     case.expect(saved.due, job.steps[at].split()[0], "`due` should be the node to run next.")
     case.expect(saved.state, state, "`state` should include every finished step.")
     case.expect(saved.given, job.given, "`given` should stay as the run began.")
@@ -154,6 +159,7 @@ def keeps_sessions_apart(answer: Any, case: Case) -> None:
     """Keeps each session separate from the others in the store."""
     job = CrashingFlow(answer, case)
     first = job.session
+    job.describe("the process dies in work 2")
     job.die_in("work 2")
     job.describe(f"session {first!r} died in work 2, and this is a new session")
     job.session = "another"
@@ -167,6 +173,7 @@ def keeps_sessions_apart(answer: Any, case: Case) -> None:
 def refuses_another_input(answer: Any, case: Case) -> None:
     """Refuses to resume with another input, and loses nothing."""
     job = CrashingFlow(answer, case)
+    job.describe("the process dies in work 2")
     job.die_in("work 2")
     given, other = job.given, case.pick({"size": 9, "done": []}, {**job.given, "urgent": True}, {})
     job.describe(f"the session began with {given}, and is resumed with {other}")

@@ -95,6 +95,7 @@ def opens_tickets(answer: Any, case: Case) -> None:
     expect_filed(answer, case, WatchedTicketService(case), *some_review(case, "nothing goes wrong"))
     session, comparisons = some_review(case, "")
     case.given("every finding is MEETS")
+    case.trace.clear()
     met = [c for c in comparisons if c.finding is Finding.MEETS]
     expect_filed(answer, case, WatchedTicketService(case), session, met, total=0)
 
