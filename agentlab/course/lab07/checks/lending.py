@@ -30,7 +30,9 @@ def apply(answer: Any, case: Case, score: int | None, reply: str, note: str = ""
     graph = case.call(answer, bank, mock.model("model"))
     route, state = run_graph(case, graph, {"application": application})
     steps = ["identity", "decision"] if score is None else list(STEPS)
-    case.expect([node for node in route if node in STEPS], steps, "Other nodes should have run.")
+    rule = 'Only an applicant who is not verified skips "credit" and "risk".'
+    ran = [node for node in route if node in STEPS]
+    case.expect(ran, steps, f"These are the nodes that ran. {rule}")
     case.expect(bank.log, steps[:-1], "These are the calls that reached the bank and the model.")
     for call in mock.calls:
         case.require(

@@ -25,7 +25,8 @@ def run_review(answer: Any, case: Case, agents: StandIns) -> None:
     agents.expect_report(value_of(case, state, "report"))
     agents.expect_attempts()
     expected = ["plan", *["execute", "critique"] * agents.attempts.total(), "synthesize"]
-    case.expect([node for node in route if node in NODES], expected, "Other nodes should have run.")
+    message = 'These are the nodes that ran. Each attempt is one "execute" and one "critique".'
+    case.expect([node for node in route if node in NODES], expected, message)
     agents.expect_feedback()
 
 

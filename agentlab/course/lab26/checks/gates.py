@@ -69,7 +69,11 @@ class _ClaimRun:
 
     def expect_mention(self, question: str, words: str) -> None:
         if words not in question:
-            self.case.fail("The question leaves something out.", f"has {words!r}", repr(question))
+            self.case.fail(
+                "The question leaves something out.",
+                f"a question that contains {words!r}",
+                repr(question),
+            )
 
 
 @contextmanager

@@ -97,7 +97,10 @@ def _expect_level(
 ) -> None:
     record = [MARKS[mark] for mark in marks]
     case.given(f"{settings}, record={record}")
-    case.expect(case.call(answer, record, **settings), level, why)
+    actual = case.call(answer, record, **settings)
+    if level == "alone" and actual == "spot check":  # the trust is right, and the gap is not
+        why = "A spot check needs the last `gap` entries to be None. False is a checked result."
+    case.expect(actual, level, why)
 
 
 @oversight.criterion

@@ -55,7 +55,8 @@ def files_only_on_true(answer: Any, case: Case, reply: object) -> None:
     case.given(f"The pause is answered with {reply!r}.")
     graph.invoke({}, THREAD)
     state = answered(graph, reply)
-    case.expect(staff.filed, [draft_of(staff)] * (reply is True), "This is what was filed.")
+    message = "This is what was filed. File the checked draft only if the answer is exactly True."
+    case.expect(staff.filed, [draft_of(staff)] * (reply is True), message)
     number = staff.number if reply is True else None
     case.expect(state.get("filing"), number, 'The state\'s "filing" differs.')
     case.require("__interrupt__" not in state, "It asks again. The answer should end the run.")
@@ -126,8 +127,13 @@ class ApprovalClient:
         self.case.require(is_raised, "It hid the graph's exception. Let it reach the caller.")
 
     def expect_end(self, last: dict[str, Any], is_filed: bool) -> None:
-        self.case.expect(
-            self.staff.done, STEPS + ["file"] * is_filed, "Other steps should have run."
+        rule = "file the report once" if is_filed else "file nothing"
+        message = f"These are the steps that ran. It should repeat none of them, and {rule}."
+        self.case.expect(self.staff.done, STEPS + ["file"] * is_filed, message)
+        asks_again = (last.get("outcome") or {}).get("interrupts")
+        self.case.require(
+            bool(last.get("result")) or not asks_again,
+            "It asks again. Any entry with the waiting interrupt's id is an answer, yes or no.",
         )
         result = {"draft": draft_of(self.staff), "filing": self.staff.number if is_filed else None}
         self.case.expect(last.get("result"), result, "The event's result differs.")

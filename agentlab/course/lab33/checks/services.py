@@ -115,7 +115,9 @@ class FakeAgent:
         card = signed_card(name or self.name, "Reviews.", first, key)
         card.ClearField("signatures")
         for url in others:
-            card.supported_interfaces.add(url=url, protocol_binding="JSONRPC")
+            card.supported_interfaces.add(
+                url=url, protocol_binding="JSONRPC", protocol_version="1.0"
+            )
         header: Any = {"kid": kid, "alg": "ES256", "typ": "JOSE"}
         return create_agent_card_signer(key, header)(card)
 

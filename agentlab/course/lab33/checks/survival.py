@@ -10,8 +10,16 @@ from agentlab.course.lab33.parts.rehearsal import Blackout, ShakyService
 recovery = Exercise("with_recovery", off_limits=("agentlab.apps.reference.recovery",))
 
 
+OUTCOMES: dict[str | Exception, str] = {
+    "works": "call works",
+    "dies starting": "address() raises Unreachable",
+    "dies working": "call raises Unreachable",
+}
+
+
 def shaky(case: Case, attempts: int, *lives: str | Exception) -> ShakyService:
-    case.given(f"attempts={attempts}, and after each start, the service: {list(lives)}")
+    outcomes = [OUTCOMES.get(life, f"call raises {type(life).__name__}") for life in lives]
+    case.given(f"attempts={attempts}; " + "; after a restart, ".join(outcomes))
     return ShakyService(*lives, port=case.rng.randrange(2000, 9000))
 
 
@@ -22,7 +30,8 @@ def restarts_and_finishes(answer: Any, case: Case, deaths: list[str]) -> None:
     """Restarts a service once for each death, and returns the result from its new address."""
     attempts = max(len(deaths) + 1, 3)
     service = shaky(case, attempts, *deaths, "works")
-    with case.expect_no(Unreachable, "It gave up, although the last start works: {error}"):
+    too_soon = "It raised Unreachable, although a later attempt would work. The error says: {error}"
+    with case.expect_no(Unreachable, too_soon):
         result = case.call(answer, service, service.call, attempts)
     case.expect(result, f"done at port {service.port + len(deaths)}", "The result differs.")
     case.expect(service.restarts, len(deaths), "The number of restarts is wrong.")
@@ -116,7 +125,8 @@ def finds_its_parent(answer: Any, case: Case) -> None:
             spans.tracer.start_span("later").end()
         case.expect(passed, headers, "It changed `headers`. Inject into a new dict.")
         parent = caller if "traceparent" in headers else ids_of(outer.get_span_context())
-        case.expect(ids_of(spans.span().parent), parent, "The span has the wrong parent.")
+        right = 'the span in "traceparent"' if "traceparent" in headers else "the current span"
+        case.expect(ids_of(spans.span().parent), parent, f"The span's parent should be {right}.")
         message = "After the block, the outer span should be the current one again."
         case.expect(ids_of(spans.span("later").parent), ids_of(outer.get_span_context()), message)
 
