@@ -122,9 +122,7 @@ def test_killing_the_grader_leaves_nothing_behind(open_grader, way, mark, scratc
     notebook = toy.notebook(cells(extra=[start_orphan(mark), "import time\ntime.sleep(900)"]))
     script = f"""
 import tempfile
-import textwrap
-from agentlab.grading.running import Grader, sandbox
-from agentlab.course import catalog, pool
+from agentlab.grading.running import Grader, pool
 from tests.grading.running.toy import LABS
 tempfile.tempdir = {str(scratch)!a}
 pool.CAN_FORK &= {way != "fresh"}
