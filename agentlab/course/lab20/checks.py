@@ -1,6 +1,7 @@
 """Lab 20's checks."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from agentlab.checking import Case, Exercise
@@ -153,7 +154,7 @@ def expect_steered(
     for item in result[0]:
         case.expect_type(item, Guideline, "An item of the list")
     actual, wanted = ([NAMES.get(g, g.condition) for g in gs] for gs in (result[0], expected[0]))
-    case.expect(actual, wanted, "The customer should follow other guidelines.")
+    case.expect(actual, wanted, "It returned the wrong guidelines.")
     case.expect(result[1], expected[1], "The new number of strikes is wrong.")
 
 
@@ -208,7 +209,9 @@ def expect_kept(
     room = sum(history[n].tokens for n in places) + spare
     pinned = [n for n, exchange in enumerate(history) if exchange.pinned]
     sizes = [exchange.tokens for exchange in history]
-    case.given(f"room={room}; exchanges of {sizes} tokens; pinned positions: {pinned}")
+    equal = [n for n, exchange in enumerate(history) if history.count(exchange) > 1]
+    repeats = f"; equal exchanges at positions {equal}" if equal else ""
+    case.given(f"room={room}; exchanges of {sizes} tokens; pinned positions: {pinned}{repeats}")
     kept = case.call(answer, history, room)
     case.expect_unchanged()
     case.expect_type(kept, list)
@@ -217,7 +220,9 @@ def expect_kept(
     if kept != [history[n] for n in places]:
         at = {id(exchange): n for n, exchange in enumerate(history)}
         actual = [at.get(id(exchange), "?") for exchange in kept]
-        case.fail("It should keep other positions, or in another order.", str(places), str(actual))
+        case.fail(
+            "The kept positions of `history`, or their order, are wrong.", str(places), str(actual)
+        )
 
 
 @fitting.criterion(size=[5, 3, 0, 1, 25], spare=[0, 50, 100, 0, 0])
@@ -226,13 +231,13 @@ def keeps_what_fits(answer: Any, case: Case, size: int, spare: int) -> None:
     expect_kept(answer, case, some_history(case, size, (1,)), list(range(size)), spare)
 
 
-@fitting.criterion(spare=[0, 1, 2], repeats=[False, False, True])
-def drops_the_oldest(answer: Any, case: Case, spare: int, repeats: bool) -> None:
+@fitting.criterion(spare=[0, 1, 2, 0], repeats=[(), (), range(-8, 0), (0, -3, -1)])
+def drops_the_oldest(answer: Any, case: Case, spare: int, repeats: Sequence[int]) -> None:
     """Stays within the room by dropping the oldest exchanges, even if some are equal."""
-    size, count = case.rng.randint(8, 12), case.rng.randint(2, 4)
+    size, count = case.rng.randint(8, 12), case.rng.randint(3, 5)
     history = some_history(case, size)
-    if repeats:
-        history = [Exchange("Are you there?", "Go on.") for _ in history]
+    for place in repeats:
+        history[place] = Exchange("Are you there?", "Go on.")
     expect_kept(answer, case, history, list(range(size - count, size)), spare)
 
 

@@ -139,3 +139,12 @@ def skips_what_does_not_fit(history, room):
             room -= history[n].tokens
             kept.append(n)
     return [history[n] for n in sorted(kept)]
+
+
+@wrong("fit_history", fails="drops_the_oldest")
+def restores_the_order_with_index(history, room):
+    newest = history[::-1]
+    kept = newest[:1] + sorted(newest[1:], key=lambda exchange: not exchange.pinned)
+    while kept and sum(exchange.tokens for exchange in kept) > room:
+        kept.pop()
+    return sorted(kept, key=history.index)
