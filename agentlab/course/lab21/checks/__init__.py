@@ -5,7 +5,6 @@ from typing import Any
 
 from agentlab.checking import Case, Exercise
 from agentlab.core import ToolError
-from agentlab.course.lab21.checks.other_server import LATE_SECONDS
 from agentlab.course.lab21.checks.peers import (
     NAMES,
     OTHER_BRANCH,
@@ -14,6 +13,7 @@ from agentlab.course.lab21.checks.peers import (
     client_of,
     logs_left_alone,
     transport_to_server_that,
+    with_a_late_response,
     with_a_third_value,
 )
 from agentlab.course.lab_folder import build_lab
@@ -102,13 +102,14 @@ def survives_bad_requests(answer: Any, case: Case) -> None:
 calling = Exercise("call_once", **LIMITS)
 BEHAVIOURS = {
     "answers": "answers with a text, an image and another text",
-    "is slow": f"answers after {LATE_SECONDS} s. Its transport yields three values, as HTTP's does",
+    "has three values": "answers. Its transport yields three values, as the HTTP transport does",
     "refuses": "returns a result that is marked isError",
     "dies": "exits before it answers the call",
     "hangs": "does not answer the call in time",
     "hangs at the handshake": "does not answer `initialize` in time",
     "garbles": "answers with broken JSON",
 }
+LATE_FIELDS = {"hangs": "content", "garbles": "content", "hangs at the handshake": "serverInfo"}
 
 
 def some_call(case: Case, behaviour: str, seconds: float = 20) -> tuple[tuple[Any, ...], str]:
@@ -117,8 +118,10 @@ def some_call(case: Case, behaviour: str, seconds: float = 20) -> tuple[tuple[An
     title = case.rng.choice(["Night Trains", "Café Stories"])
     case.given(f"{name=}, {title=}, {seconds=}. The server {BEHAVIOURS[behaviour]}.")
     transport = transport_to_server_that(behaviour, stamp)
-    if behaviour == "is slow":
+    if behaviour == "has three values":
         transport = with_a_third_value(transport)
+    if behaviour in LATE_FIELDS:
+        transport = with_a_late_response(transport, LATE_FIELDS[behaviour])
     return (transport, name, {"title": title}, seconds), f"{name}: {title}\nStamp {stamp}"
 
 
@@ -139,7 +142,7 @@ def error_text(answer: Any, case: Case, arguments: tuple[Any, ...], if_none: str
     return str(error)
 
 
-@calling.criterion(behaviour=["answers", "is slow"])
+@calling.criterion(behaviour=["answers", "has three values"])
 def returns_the_text(answer: Any, case: Case, behaviour: str) -> None:
     """Initializes the session, calls the tool, and returns every text block of the result."""
     arguments, text = some_call(case, behaviour)
@@ -158,7 +161,7 @@ def raises_a_tools_error(answer: Any, case: Case) -> None:
 
 
 @calling.criterion(
-    behaviour=["dies", "hangs", "hangs at the handshake", "garbles"], seconds=[20, 0.3, 0.3, 0.3]
+    behaviour=["dies", "hangs", "hangs at the handshake", "garbles"], seconds=[20, 0.1, 0.1, 0.1]
 )
 def gives_up_on_a_broken_server(answer: Any, case: Case, behaviour: str, seconds: float) -> None:
     """If the server exits, hangs or sends broken JSON, raises a ToolError that names the tool."""

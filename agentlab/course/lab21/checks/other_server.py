@@ -5,21 +5,11 @@ It uses no SDK, so it starts quickly and can misbehave. Arguments: its behaviour
 
 import json
 import sys
-import threading
 from typing import Any
-
-LATE_SECONDS = 1.5
 
 
 def say(request: dict[str, Any], **reply: Any) -> None:
     print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}), flush=True)
-
-
-def say_late(request: dict[str, Any], **reply: Any) -> None:
-    """So that a client with no time limit gets an answer in the end."""
-    timer = threading.Timer(LATE_SECONDS, say, [request], reply)
-    timer.daemon = True
-    timer.start()
 
 
 def call(request: dict[str, Any], behaviour: str, stamp: str) -> None:
@@ -34,10 +24,7 @@ def call(request: dict[str, Any], behaviour: str, stamp: str) -> None:
         sys.exit(1)
     if behaviour == "garbles":
         print('{"jsonrpc": "2.0", "resu', flush=True)
-    if behaviour in ("is slow", "hangs", "garbles"):
-        say_late(request, result=result)
-    else:
-        say(request, result=result)
+    say(request, result=result)
 
 
 def serve(behaviour: str, stamp: str) -> None:
@@ -46,12 +33,13 @@ def serve(behaviour: str, stamp: str) -> None:
         request = json.loads(line)
         if "id" not in request:
             continue
-        if request["method"] == "initialize":
+        if request["method"] == "ping":
+            say(request, result={})
+        elif request["method"] == "initialize":
             introduced = True
             about = {"serverInfo": {"name": "loans", "version": "1"}}
             version = {"protocolVersion": request["params"]["protocolVersion"]}
-            greet = say_late if behaviour == "hangs at the handshake" else say
-            greet(request, result={"capabilities": {"tools": {}}} | about | version)
+            say(request, result={"capabilities": {"tools": {}}} | about | version)
         elif not introduced:
             say(request, error={"code": -32600, "message": "Send initialize first."})
         elif request["method"] == "tools/call":

@@ -1,12 +1,13 @@
 """What lab 21's checks connect an answer to: a client for its server, servers for its clients."""
 
+import asyncio
 import io
 import json
 import logging
 import subprocess
 import sys
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager, redirect_stdout
+from contextlib import asynccontextmanager, contextmanager, redirect_stdout, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from agentlab.course.lab21.parts.library import Library
 
 NAMES = ("Amara", "Jonas", "Noor", "Tomasz", "Yuki")
+LATE_SECONDS = 0.5
 OTHER_BRANCH = "Westgate"
 SUBJECTS = ("postcode", "telephone", "manager", "motto", "mascot")
 
@@ -95,6 +97,39 @@ async def with_a_third_value(transport: Any) -> AsyncIterator[tuple[Any, ...]]:
     """Like `streamable_http_client`, which also yields a function that gives the session's id."""
     async with transport as streams:
         yield *streams, lambda: None
+
+
+@asynccontextmanager
+async def with_a_late_response(transport: Any, field: str) -> AsyncIterator[tuple[Any, Any]]:
+    """Delays the result that has `field`, so that only a client that ignores its limit gets it.
+
+    The delay is many short sleeps on the client's own event loop. However busy the machine is,
+    a shorter time limit on that loop ends first.
+    """
+    import anyio
+    from mcp.shared.message import SessionMessage
+    from mcp.types import JSONRPCMessage, JSONRPCRequest
+
+    async def relay() -> None:
+        with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
+            async for item in read:
+                if isinstance(item, SessionMessage) and field in item.message.model_dump_json():
+                    for _ in range(20):
+                        await asyncio.sleep(LATE_SECONDS / 20)
+                await sender.send(item)
+
+    async with transport as (read, write):
+        # Wait for the process to start, so that its start does not use up the client's limit.
+        ping = JSONRPCRequest(jsonrpc="2.0", id="ready", method="ping")
+        await write.send(SessionMessage(JSONRPCMessage(ping)))
+        await read.receive()
+        sender, receiver = anyio.create_memory_object_stream[Any]()
+        with sender, receiver:
+            relaying = asyncio.create_task(relay())
+            try:
+                yield receiver, write
+            finally:
+                relaying.cancel()
 
 
 def calls_twice(role: Role) -> Role:
