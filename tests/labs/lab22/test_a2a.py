@@ -39,8 +39,7 @@ def solution(name):
 def test_events_out_of_order_or_of_the_wrong_kind_hold_the_essay(script, reason):
     remote = RemoteAgent()
     remote.script = script
-    with remote.serving() as url:
-        state, mock = asyncio.run(assess(solution("assessor"), Case("", 0, 5), url, OWN_WORK))
+    state, mock = asyncio.run(assess(solution("assessor"), Case("", 0, 5), remote, OWN_WORK))
     assert (state["decision"], mock.calls) == ("held", [])
     assert reason in state["note"]
 

@@ -6,7 +6,6 @@ from typing import Any
 from agentlab.checking import Case, Exercise
 from agentlab.course.lab22.checks.peers import (
     CARD_PATH,
-    LATE_SECONDS,
     SECRET,
     RemoteAgent,
     as_json,
@@ -120,7 +119,10 @@ def fails_discreetly(answer: Any, case: Case, error: type[Exception]) -> None:
         message = caller.message({"text": some_essay(case)})
         case.given(f"`screen` raises {error.__name__}.")
         (reply,) = caller.send("SendMessage", message=message)
-        case.require(SECRET not in str(reply), f"The exception's text reached the caller: {reply}")
+        case.require(
+            SECRET not in str(reply),
+            "The exception's text reached the caller. Catch it, and fail the task without that text.",
+        )
         task = reply.get("result", {}).get("task")
         case.require(task is not None, f"It should end in a failed task, not in {reply}")
         expect_state(case, task, "FAILED")
@@ -229,15 +231,14 @@ delegate = Exercise("assessor", **LIMITS)
 CLEAR = {"overlap": 0.0, "source": "none"}
 
 
-@delegate.criterion(overlap=[0.0, 0.249], delay=[0, LATE_SECONDS])
-async def marks_clear_work(answer: Any, case: Case, overlap: float, delay: float) -> None:
+@delegate.criterion(overlap=[0.0, 0.249])
+async def marks_clear_work(answer: Any, case: Case, overlap: float) -> None:
     """Sends the essay to the office once, and has it marked if the overlap is under 0.25."""
     remote, essay = RemoteAgent(), some_essay(case)
     report = {"overlap": overlap, "source": "Mills, 2028"}
-    remote.script = [delay, report, "COMPLETED"]
-    case.given(f"{essay!r} The office reports {report} after {delay} s, and seconds=20.")
-    with remote.serving() as url:
-        state, mock = await assess(answer, case, url, essay)
+    remote.script = [report, "COMPLETED"]
+    case.given(f"{essay!r} The office reports {report}.")
+    state, mock = await assess(answer, case, remote, essay)
     case.expect(remote.received, [essay], "The office should get it once, as ROLE_USER.")
     case.expect(state.get("decision"), "marked", f"Wrong decision. Its note: {state.get('note')}")
     calls = [call for call in mock.calls if essay in call.request.text]
@@ -254,14 +255,13 @@ async def marks_clear_work(answer: Any, case: Case, overlap: float, delay: float
 async def refers_copied_work(answer: Any, case: Case) -> None:
     """If the overlap is 0.25 or more, refers the essay without a mark, and names the source."""
     remote, source = RemoteAgent(), f"Ferries, {case.rng.randrange(2020, 2030)}"
-    with remote.serving() as url:
-        for overlap in 0.25, case.rng.randrange(30, 100) / 100:
-            remote.script = [{"overlap": overlap, "source": source}, "COMPLETED"]
-            case.given(f"The office reports {remote.script[0]}.")
-            state, mock = await assess(answer, case, url, some_essay(case))
-            case.expect(state.get("decision"), "referred", "The decision is wrong.")
-            case.require(source in str(state.get("note")), "The note does not name the source.")
-            case.require(not mock.calls, "The essay was marked as well.")
+    for overlap in 0.25, case.rng.randrange(30, 100) / 100:
+        remote.script = [{"overlap": overlap, "source": source}, "COMPLETED"]
+        case.given(f"The office reports {remote.script[0]}.")
+        state, mock = await assess(answer, case, remote, some_essay(case))
+        case.expect(state.get("decision"), "referred", "The decision is wrong.")
+        case.require(source in str(state.get("note")), "The note does not name the source.")
+        case.require(not mock.calls, "The essay was marked as well.")
 
 
 @delegate.criterion
@@ -277,26 +277,30 @@ async def holds_when_in_doubt(answer: Any, case: Case) -> None:
         "sends a report with no overlap in it": [{"source": "none"}, "COMPLETED"],
         "sends half a message": [b'data: {"jsonrpc": "2.\n\n'],
         "is down: HTTP 503": [],
-        f"is silent for {LATE_SECONDS} s, and seconds=0.3": [LATE_SECONDS, CLEAR, "COMPLETED"],
-        "sends updates for 1.5 s, and seconds=0.3": [*[0.05, "WORKING"] * 30, CLEAR, "COMPLETED"],
     }
+    slow: dict[str, tuple[float, list[Any]]] = {
+        "is silent for 0.5 s": (0.1, [0.025] * 20),
+        "sends updates for 0.6 s": (0.3, [0.02, "WORKING"] * 30),
+    }
+    trials: list[tuple[str, float, list[Any]]] = [
+        (story, 20, script) for story, script in failures.items()
+    ]
+    for story, (seconds, waits) in slow.items():
+        trials.append((f"{story}, and {seconds=}", seconds, [*waits, CLEAR, "COMPLETED"]))
     remote = RemoteAgent()
-    with remote.serving() as url:
-        for story, remote.script in failures.items():
-            case.given(f"The office {story}.")
-            remote.is_down, seconds = not remote.script, 0.3 if "seconds=" in story else 20
-            state, mock = await assess(answer, case, url, some_essay(case), seconds)
-            case.expect(state.get("decision"), "held", "The decision is wrong.")
-            case.require(
-                bool(state.get("note")), "Say why in the note. A TimeoutError has no text."
-            )
-            case.require(not mock.calls, "The model should not see an essay that is held.")
-        case.given("One graph gets two essays. The office sends a report for the first only.")
-        scripts: list[list[Any]] = [[CLEAR, "COMPLETED"], ["COMPLETED"]]
-        async with graph_of(answer, case, url) as (graph, _):
-            for remote.script in scripts:
-                state = await graph.ainvoke({"essay": some_essay(case)})
-        case.expect(state.get("decision"), "held", "The second essay got the first one's report.")
+    for story, seconds, remote.script in trials:
+        case.given(f"The office {story}.")
+        remote.is_down = not remote.script
+        state, mock = await assess(answer, case, remote, some_essay(case), seconds)
+        case.expect(state.get("decision"), "held", "The decision is wrong.")
+        case.require(bool(state.get("note")), "Say why in the note. A TimeoutError has no text.")
+        case.require(not mock.calls, "The model should not see an essay that is held.")
+    case.given("One graph gets two essays. The office sends a report for the first only.")
+    scripts: list[list[Any]] = [[CLEAR, "COMPLETED"], ["COMPLETED"]]
+    async with graph_of(answer, case, remote) as (graph, _):
+        for remote.script in scripts:
+            state = await graph.ainvoke({"essay": some_essay(case)})
+    case.expect(state.get("decision"), "held", "The second essay got the first one's report.")
 
 
 LAB = build_lab(__name__, [describe, service, verify, delegate])

@@ -17,7 +17,6 @@ from agentlab.support.hosting import hosted, hosted_at
 
 CARD_PATH = "/.well-known/agent-card.json"
 SECRET = "archive password"
-LATE_SECONDS = 1.5
 
 
 def card_for(url: str, *signers: tuple[str, bytes], algorithm: str = "ES256") -> Any:
@@ -50,10 +49,11 @@ def as_json(message: Any) -> dict[str, Any]:
     return dict(MessageToDict(message))
 
 
-def async_client() -> Any:
+def async_client(**options: Any) -> Any:
     import httpx
 
-    return httpx.AsyncClient(verify=False, trust_env=False, timeout=15)  # plain HTTP, on loopback
+    # Nothing to verify: it is plain HTTP, on loopback.
+    return httpx.AsyncClient(verify=False, trust_env=False, timeout=15, **options)
 
 
 def some_essay(case: Case) -> str:
@@ -132,19 +132,26 @@ class RemoteAgent:
         return JSONResponse(as_json(card))
 
     async def _call(self, request: Any) -> Any:
-        from starlette.responses import JSONResponse, Response, StreamingResponse
+        from starlette.responses import StreamingResponse
 
-        call = await request.json()
         self.last_caller = request.headers.get("user-agent", "")
+        reply = self.reply_to(await request.json())
+        return StreamingResponse(reply.aiter_bytes(), reply.status_code, reply.headers)
+
+    def reply_to(self, call: dict[str, Any]) -> Any:
+        """The httpx response to a JSON-RPC call."""
+        from httpx import Response
+
         envelope = {"jsonrpc": "2.0", "id": call["id"]}
         if self.is_down:
-            return Response(status_code=503)
+            return Response(503)
         if "message" not in call["params"]:  # GetTask, or CancelTask
-            return JSONResponse(envelope | {"result": self._task})
+            return Response(200, json=envelope | {"result": self._task})
         message = call["params"]["message"]
         if message.get("role") == "ROLE_USER":
             self.received += [part.get("text", "") for part in message["parts"]]
-        return StreamingResponse(self._events(envelope), media_type="text/event-stream")
+        headers = {"content-type": "text/event-stream"}
+        return Response(200, headers=headers, content=self._events(envelope))
 
     async def _events(self, envelope: dict[str, Any]) -> AsyncIterator[bytes]:
         def event(**result: Any) -> bytes:
@@ -169,23 +176,29 @@ class RemoteAgent:
 
 @asynccontextmanager
 async def graph_of(
-    answer: Any, case: Case, url: str, seconds: float = 20
+    answer: Any, case: Case, remote: RemoteAgent, seconds: float = 20
 ) -> AsyncIterator[tuple[Any, Mock]]:
-    """The learner's graph, connected to the agent at `url`, and the mock that marks for it."""
+    """The learner's graph, connected to `remote`, and the mock that marks for it.
+
+    The agent runs on the graph's own event loop. However busy the machine is, a time limit on
+    that loop ends before a longer series of waits in the agent's script does.
+    """
     from a2a.client import ClientConfig, create_client
+    from httpx import MockTransport
     from langgraph.pregel import Pregel
 
     mock = mock_in(case, ROLES)
-    async with async_client() as http:
-        client = await create_client(card_for(url), ClientConfig(httpx_client=http))
+    transport = MockTransport(lambda request: remote.reply_to(json.loads(request.content)))
+    async with async_client(transport=transport) as http:
+        client = await create_client(card_for("http://127.0.0.1"), ClientConfig(httpx_client=http))
         graph = await case.acall(answer, client, mock.model(MARKER), seconds)
         case.require(isinstance(graph, Pregel), "Return a compiled graph: `graph.compile()`.")
         yield graph, mock
 
 
 async def assess(
-    answer: Any, case: Case, url: str, essay: str, seconds: float = 20
+    answer: Any, case: Case, remote: RemoteAgent, essay: str, seconds: float = 20
 ) -> tuple[dict[str, Any], Mock]:
     """Run a new graph on one essay. Return its last state, and the mock."""
-    async with graph_of(answer, case, url, seconds) as (graph, mock):
+    async with graph_of(answer, case, remote, seconds) as (graph, mock):
         return dict(await graph.ainvoke({"essay": essay})), mock
