@@ -32,8 +32,8 @@ def test_a_grower_types_sees_the_reply_stream_approves_and_sees_the_state_change
         box.press_sequentially("Water the peas with 4 litres\n")
         expect(approve).to_be_enabled()
         drawings = page.evaluate("window.drawings")
-        assert any("The soil reads" in text and "go-ahead" not in text for text in drawings)
-        expect(view).to_contain_text("I will need your go-ahead.")
+        assert any("The soil reads" in text and "your approval" not in text for text in drawings)
+        expect(view).to_contain_text("I need your approval.")
         expect(view).to_contain_text("Water the peas with 4 litres")
         expect(view).to_contain_text('{"tank": 60, "beds": {"basil": 18, "figs": 45, "peas": 30}}')
 

@@ -302,3 +302,11 @@ class InterruptNamedAfterItsCall(FirstApprovals):
     def ask(self, thread_id, call):
         self.waiting.setdefault(thread_id, {})[call.id] = call
         return Interrupt(id=call.id, reason="tool_call", tool_call_id=call.id, message=str(call))
+
+
+@right("approvals")
+class ShowsParsedArguments(FirstApprovals):
+    def ask(self, thread_id, call):
+        interrupt = super().ask(thread_id, call)
+        interrupt.message = f"{call.name}({json.loads(call.arguments)})"
+        return interrupt

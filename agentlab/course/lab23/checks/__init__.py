@@ -152,8 +152,11 @@ def ends_with_interrupts(answer: Any, case: Case) -> None:
         yield from text_events(["Done"], run.run_id)
 
     served = ServedApp(answer, case, agent)
-    for story, expected in ("two Interrupts and a message", asked), ("only a message next", []):
-        case.given(f"The agent yields {story}.")
+    for story, expected in {
+        "The agent yields two Interrupts and a message.": asked,
+        "A run had two Interrupts. In the next run, the agent yields only a message.": [],
+    }.items():
+        case.given(story)
         served.ending("Hi", "RUN_FINISHED")
         case.expect(served.chat.screen.interrupts, expected, "Wrong interrupts in the outcome.")
         case.expect(shown(served.chat.screen)[-1:], ["Done"], "The agent's message was not sent.")
@@ -234,8 +237,9 @@ def asks_before_acting(answer: Any, case: Case) -> None:
     case.expect(interrupt.reason, "tool_call", "The reason is wrong.")
     case.expect(interrupt.tool_call_id, call.id, "The tool_call_id is wrong.")
     message = interrupt.message or ""
+    arguments = json.loads(call.arguments)
     case.require(
-        call.name in message and call.arguments in message,
+        all(str(word) in message for word in (call.name, *arguments, *arguments.values())),
         f"The person must see the call's name and arguments. The message is {message!r}.",
     )
     case.expect(client.execute.received, [], "Nobody has approved yet.")

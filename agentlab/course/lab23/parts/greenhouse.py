@@ -106,7 +106,7 @@ def gardener(request: Request) -> Answer | str:
         for number, bed in enumerate(named)
     ]
     readings = " and ".join(f"{beds[bed]}% for the {bed}" for bed in named)
-    return Answer(f"The soil reads {readings}. I will need your go-ahead.", tuple(calls))
+    return Answer(f"The soil reads {readings}. I need your approval.", tuple(calls))
 
 
 def _readings(state: dict[str, Any], task: str, named: list[str]) -> str:
