@@ -121,9 +121,12 @@ def expect_reply(answer: Any, case: Case, message: str, wanted: str, advice: str
     workflow = workflow_from(answer, case)
     reply = finished(case, workflow, {"message": message}).reply
     if "$fromAI" in reply:
-        advice = "`$fromAI` reached the shop as plain text. Write it as `={{ $fromAI(...) }}`."
+        advice = "`$fromAI` reached the shop as plain text. Write it as `={{ $fromAI(...) }}`"
+        advice += ", and not in an f-string."
     elif "takes only a number" in reply:
         advice = "The model's value does not fit the type that you gave `$fromAI`."
+    elif any(link.source == "Agent" and link.kind == "ai_tool" for link in n8n.links_of(workflow)):
+        advice = "An `ai_tool` connection starts at the agent. It must start at the tool."
     if wanted not in reply:
         case.fail(advice, f"a reply with {wanted!r}", repr(reply) if reply else "no agent ran")
     return workflow
