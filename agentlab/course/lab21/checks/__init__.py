@@ -13,7 +13,6 @@ from agentlab.course.lab21.checks.peers import (
     client_of,
     logs_left_alone,
     transport_to_server_that,
-    with_a_late_response,
     with_a_third_value,
 )
 from agentlab.course.lab_folder import build_lab
@@ -109,7 +108,6 @@ BEHAVIOURS = {
     "hangs at the handshake": "does not answer `initialize` in time",
     "garbles": "answers with broken JSON",
 }
-LATE_FIELDS = {"hangs": "content", "garbles": "content", "hangs at the handshake": "serverInfo"}
 
 
 def some_call(case: Case, behaviour: str, seconds: float = 20) -> tuple[tuple[Any, ...], str]:
@@ -120,8 +118,6 @@ def some_call(case: Case, behaviour: str, seconds: float = 20) -> tuple[tuple[An
     transport = transport_to_server_that(behaviour, stamp)
     if behaviour == "has three values":
         transport = with_a_third_value(transport)
-    if behaviour in LATE_FIELDS:
-        transport = with_a_late_response(transport, LATE_FIELDS[behaviour])
     return (transport, name, {"title": title}, seconds), f"{name}: {title}\nStamp {stamp}"
 
 

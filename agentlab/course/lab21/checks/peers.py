@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 NAMES = ("Amara", "Jonas", "Noor", "Tomasz", "Yuki")
 LATE_SECONDS = 0.5
+LATE_FIELDS = {"hangs": "content", "garbles": "content", "hangs at the handshake": "serverInfo"}
 OTHER_BRANCH = "Westgate"
 SUBJECTS = ("postcode", "telephone", "manager", "motto", "mascot")
 
@@ -89,7 +90,10 @@ def transport_to_server_that(behaviour: str, stamp: int) -> Any:
     script = str(Path(__file__).with_name("other_server.py"))
     arguments = ["-I", "-S", "-X", "utf8", script, behaviour, str(stamp)]
     nowhere: Any = subprocess.DEVNULL
-    return stdio_client(StdioServerParameters(command=sys.executable, args=arguments), nowhere)
+    transport = stdio_client(StdioServerParameters(command=sys.executable, args=arguments), nowhere)
+    if behaviour in LATE_FIELDS:
+        return with_a_late_response(transport, LATE_FIELDS[behaviour])
+    return transport
 
 
 @asynccontextmanager
