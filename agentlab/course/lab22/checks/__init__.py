@@ -121,7 +121,7 @@ def fails_discreetly(answer: Any, case: Case, error: type[Exception]) -> None:
         (reply,) = caller.send("SendMessage", message=message)
         case.require(
             SECRET not in str(reply),
-            "The exception's text reached the caller. Catch it, and fail the task without that text.",
+            "The exception's text reached the caller. Fail the task without that text.",
         )
         task = reply.get("result", {}).get("task")
         case.require(task is not None, f"It should end in a failed task, not in {reply}")
