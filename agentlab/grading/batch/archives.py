@@ -92,7 +92,7 @@ def open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
 
 def member_name(member: zipfile.ZipInfo) -> str:
     name = member.filename
-    if not member.flag_bits & UTF8_FLAG:
+    if not (member.flag_bits & UTF8_FLAG or name.isascii()):
         with suppress(UnicodeEncodeError):  # newer Pythons may have found the real name already
             name = readable_name(name.encode("cp437"))
     return _printable(name).replace("\\", "/")
