@@ -98,3 +98,22 @@ async def only_ever_downgrades(llm, outcomes, compress):
         if failures
         else said
     )
+
+
+@wrong("consult", fails="survives_rambling")
+async def only_says_try_again(area, source, ask, prove):
+    feedback = ""
+    for attempt in range(3):
+        reply = await ask(feedback)
+        try:
+            found = [prove(f, source) for f in parse_reply(reply, area, source)]
+        except ValueError:
+            if attempt == 2:
+                raise
+            feedback = "Please try again."
+            continue
+        bad = [f for f in found if f.severity == "warning"]
+        if not bad:
+            break
+        feedback = "Not in the file: " + ", ".join(f.quote for f in bad)
+    return found

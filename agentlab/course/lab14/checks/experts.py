@@ -1,5 +1,6 @@
 """Lab 14, exercises 1 to 4: one expert, its evidence, and its three replies."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -101,12 +102,12 @@ def some_job(case: Case) -> tuple[str, FlawedFile]:
 def sends_the_code(answer: Any, case: Case) -> None:
     """Sends the whole listing, including its braces, in one request."""
     (area, file), model = some_job(case), WatchedModel(case, EXPERT)
-    case.given(f"{case.description}, which has an f-string that holds {{__name__}}")
+    case.given(f"{case.description}, which has an f-string that contains {{__name__}}")
     case.call(answer, model.expert(area), file.source)
     case.expect(len(model.requests), 1, "It should send exactly one request to the expert.")
     case.require(
         file.source.listing in model.requests[0].text,
-        "The request does not hold `source.listing`, so the expert cannot see the code.",
+        "The request does not contain `source.listing`, so the expert cannot see the code.",
     )
 
 
@@ -156,7 +157,14 @@ def expect_proof(answer: Any, case: Case, line: int | None, quote: str, /, **cha
     claim = Finding("security", severity, source.name, line, quote.format(noun), "Unsafe.")
     expected = replace(claim, **changes)
     case.given(f"line={line}, quote={claim.quote!r}, source.lines={source.lines}")
-    case.expect(case.call(answer, claim, source), expected, "The returned finding is wrong.")
+    if not changes:
+        message = "The quote is on this line, ignoring whitespace. Return the finding unchanged."
+    elif "line" in changes:
+        message = "The file has no such line. Return a warning whose line is None."
+    else:
+        reason = "is not on this line" if quote.strip() else "is empty, ignoring whitespace"
+        message = f"The quote {reason}. Return a copy in which only the severity changes."
+    case.expect(case.call(answer, claim, source), expected, message)
 
 
 @proof.criterion(line=[1, 2, 4, 4], quote=["import os", "input()", "os.system(", "'ls ' + {}"])
@@ -191,6 +199,10 @@ def forgets_impossible_lines(answer: Any, case: Case, line: int | None, quote: s
 consult = Exercise("consult")
 WRONG_COUNT = "It asked for the wrong number of replies."
 UNREADABLE = None  # stands for a reply, in a list of how many quotes each reply invents
+# The error of `parse_reply` matches this, and so does a reason in the learner's own words.
+REASON = re.compile(
+    r"(?i)read|pars|form|bullet|finding|line|list|prose|structur|underst|valid|unclear|severity"
+)
 
 
 def expect_consulted(
@@ -235,7 +247,10 @@ def expect_consulted(
         about = f"The feedback on reply {number + 1} is {feedback!r}."
         if inventions[number] is UNREADABLE:
             stale = sent[number] if number and inventions[number - 1] else ""
-            case.require(feedback not in ("", stale), f"{about} Say why it could not be read.")
+            case.require(
+                feedback != stale and bool(REASON.search(feedback)),
+                f"{about} Say why it could not be read, for example with the ValueError's text.",
+            )
         for _, quote in invented[number]:
             case.require(quote in feedback, f"{about} It lacks the unproven quote {quote!r}.")
 

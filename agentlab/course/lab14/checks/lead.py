@@ -4,6 +4,7 @@ import asyncio
 import json
 from dataclasses import replace
 from functools import partial
+from textwrap import shorten
 from typing import Any
 
 from agentlab.apps.code_review.digest import compress
@@ -47,12 +48,15 @@ def expect_plan(
     faults = [invents_file(f"old_{chosen}"), invents_file(chosen[1:])] if invents else []
     lead = WatchedModel(case, LEAD, *faults)
     result = lead.run(answer, request, sources)
-    said = f"The lead replied {lead.last_reply[:300]} {lead.understood}"
+    reply = shorten(lead.last_reply, 300, placeholder=" …")
+    said = f"Keep the plan's order, and remove only repeats and unknown files. {lead.understood}"
     case.expect_type(result, list)
     for job in result:
         case.expect_type(job, Assignment, "An item of the result")
     case.expect(
-        [(job.expert, job.file) for job in result], jobs, f"The assignments are wrong. {said}"
+        [(job.expert, job.file) for job in result],
+        jobs,
+        f"The assignments are wrong. {said} The lead replied: {reply}",
     )
     return lead, sources
 
