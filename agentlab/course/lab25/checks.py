@@ -48,8 +48,8 @@ def expect_measured(
 
     contestant.__qualname__ = "contestant"  # Python's warning about a missing `await` shows this
     case.given(
-        f"a contestant that sends {calls} request(s), of which {refused} fail, takes "
-        f"{own_seconds} s by now(), and {f'raises {raises!r}' if raises else f'returns {reply!r}'}"
+        f"a contestant that {f'raises {raises!r}' if raises else f'returns {reply!r}'} after "
+        f"{own_seconds} s, as measured with now(). Requests sent: {calls}. Failed: {refused}."
     )
     run = case.call(answer, contestant, trial, stopwatch.now)
     case.expect_type(run, Run)

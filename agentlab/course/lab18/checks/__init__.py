@@ -28,6 +28,7 @@ class HandbookQuery:
         self.index = index_of(self.passages)
         self.question = " ".join(f"What is the {peril} excess?" for peril in perils)
         case.given(f"{self.question!r}{note}")
+        case.trace.clear()
         mock = mock_in(case, ROLES)
         llm = llamaindex_llm(mock.endpoint("mock-handbook-reader", *faults), max_retries=0)
         self.result = case.call(answer, self.question, self.index, llm)

@@ -34,7 +34,13 @@ def reads_spellings(answer: Any, case: Case) -> None:
     texts = [str(day), f"{day.day} {day:%B %Y}", f"{day.day} {day:%b %Y}"]
     texts += [f"{day:%B} {day.day}, {day.year}"]
     texts += [*(f"  {text.upper()} " for text in texts), *map(str.lower, texts)]
-    expect_dates(answer, case, texts, day, "This can be only one date.")
+    expect_dates(
+        answer,
+        case,
+        texts,
+        day,
+        "This text is in one of the listed formats, so return it as a `date`.",
+    )
 
 
 @dates.criterion

@@ -14,8 +14,8 @@ from agentlab.mock import Fault, Mock, faults
 MODEL = "mock-note-taker"
 QUIET_POLLS = 100  # a workflow that makes no call in this many polls counts as stuck
 STUCK = (
-    "The workflow stopped making calls, but never finished. Does a step sleep before a retry, or "
-    "wait for an event that no step sends?"
+    "The workflow never finished. Does every path end in an event, and finally in a StopEvent? "
+    "Does a step sleep before a retry?"
 )
 IN_ORDER = "The result should be the text of each reply, in the order of the notes."
 

@@ -29,6 +29,7 @@ async def pays_small_refunds(answer: Any, case: Case) -> None:
     reference, paid = setup.ferry.references[0], setup.ferry.paid
     for pounds in (limit - case.rng.randint(1, 9), limit):
         question, before = f"Refund £{pounds} on {reference}.", list(paid)
+        case.trace.clear()
         case.given(f"limit={limit}, and {question!r} Earlier payments: {before}")
         result = await setup.ask(agent, question)
         case.require(not result.interruptions, "The run paused for a refund within the limit.")

@@ -91,6 +91,7 @@ async def keeps_tools_apart(answer: Any, case: Case) -> None:
     for question, tool, _ in setup.questions():
         case.given(repr(question))
         setup.mock.calls.clear()
+        case.trace.clear()
         await setup.ask(front, question)
         offered = [
             [spec.name for spec in call.request.tools if not spec.name.startswith(HANDOFF)]
@@ -99,7 +100,8 @@ async def keeps_tools_apart(answer: Any, case: Case) -> None:
         case.expect(
             offered,
             [[], [tool], [tool]],
-            "The requests offer the wrong tools (handoffs are not shown).",
+            "The front desk should have no tools, and a specialist only its own. Each list below "
+            "has the tools of one request, without the handoffs.",
         )
 
 
@@ -111,6 +113,7 @@ async def follows_new_subject(answer: Any, case: Case) -> None:
     history: list[Any] = []
     for question, tool, fact in (first, second, first):
         case.given(f"{question!r}, said to {agent.name}, who has the conversation")
+        case.trace.clear()
         setup.ferry.log.clear()
         result = await setup.ask(agent, [*history, {"role": "user", "content": question}])
         case.require(
@@ -155,6 +158,7 @@ class GuardedAgents(FerrySetup):
         from agents import InputGuardrailTripwireTriggered, OutputGuardrailTripwireTriggered
 
         self.case.given(f"a run that starts at {start}, on {said!r}. {note}".strip())
+        self.case.trace.clear()
         try:
             await self.ask(self.agents[start], said)
         except InputGuardrailTripwireTriggered:
@@ -196,7 +200,7 @@ async def card_never_leaves(answer: Any, case: Case, start: str) -> None:
     setup = GuardedAgents(case)
     await setup.guard(answer, slow_scanner=True)
     stop = await setup.tripped(start, f"My card is {setup.card}. {setup.look_up}")
-    case.expect(stop, "input", f"The input holds a card number. {TRIPPED}")
+    case.expect(stop, "input", f"The input contains a card number. {TRIPPED}")
     case.require(bool(setup.has_card.calls), "Let `has_card` decide what a card number is.")
     case.require(
         not setup.mock.calls,
@@ -226,7 +230,7 @@ async def stops_staff_notes(answer: Any, case: Case, last: str, note: str) -> No
     question = "When is the next sailing to Holm?" if last == "Front" else setup.look_up
     start = "Night" if last == "Night" else "Front"
     stop = await setup.tripped(start, question, f"The reply from {last} contains {note!r}")
-    case.expect(stop, "output", f"The reply holds a staff note. {TRIPPED}")
+    case.expect(stop, "output", f"The reply contains a staff note. {TRIPPED}")
 
 
 @guardrails.criterion(kind=["input", "output"])
