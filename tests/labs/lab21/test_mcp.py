@@ -88,7 +88,7 @@ def test_saving_never_overwrites_and_names_what_it_cannot_take(tmp_path):
 def test_a_broken_server_is_named_and_leaves_no_process(call_once, behaviour):
     before = set(psutil.Process().children())
     with pytest.raises(ToolError, match="no answer to renew"):
-        asyncio.run(call_once(transport_to_server_that(behaviour, 1), "renew", {}, 0.5))
+        asyncio.run(call_once(transport_to_server_that(behaviour, 1), "renew", {}, 0.1))
     assert set(psutil.Process().children()) <= before
 
 
@@ -103,7 +103,7 @@ def test_a_broken_server_is_named_and_leaves_no_process(call_once, behaviour):
 )
 def test_a_broken_http_server_is_named(call_once, app):
     with hosted(app) as url, pytest.raises(ToolError, match="no answer to renew"):
-        asyncio.run(call_once(streamable_http_client(url), "renew", {}, 0.5))
+        asyncio.run(call_once(streamable_http_client(url), "renew", {}, 0.1))
 
 
 @pytest.mark.parametrize("body", [b"", b"[]", b"\xff", b'{"book_id": "964", "member": "Ada"}'])
