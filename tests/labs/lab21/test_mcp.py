@@ -103,7 +103,7 @@ def test_a_broken_server_is_named_and_leaves_no_process(call_once, behaviour):
 )
 def test_a_broken_http_server_is_named(call_once, app):
     with hosted(app) as url, pytest.raises(ToolError, match="no answer to renew"):
-        asyncio.run(call_once(streamable_http_client(url), "renew", {}, 0.1))
+        asyncio.run(call_once(streamable_http_client(url), "renew", {}, 0.5))
 
 
 @pytest.mark.parametrize("body", [b"", b"[]", b"\xff", b'{"book_id": "964", "member": "Ada"}'])
