@@ -108,6 +108,8 @@ def describe(counts: Counter[str]) -> str:
 
 
 def main(words: list[str]) -> None:
+    if "--help" in words:
+        raise SystemExit(__doc__)
     KEPT.mkdir(exist_ok=True)
     labs = catalog.being_written([word for word in words if not word.startswith("--")])
     if "--worker" in words:

@@ -286,6 +286,7 @@ async def ask_handbook(question: str, index, llm) -> tuple[str, list[str]]:
 
     The model is called once. Its prompt has an instruction to cite, the question on a line of its
     own, and the three best passages in `index` as lines like `[1] text`, numbered from 1.
+    No two passages have the same source.
 
     Each source is listed once, in the order of first citation. If the reply cites nothing, or
     cites any number that was not in the prompt, the result is (NOT_FOUND, []).

@@ -86,7 +86,7 @@ class Case:
             raise
         except kind as error:
             return error
-        name = kind.__name__
+        name = "an exception" if kind is Exception else kind.__name__
         raise Unmet(f"It should raise {name} here.", f"raises {name}", f"returns {show(result)}")
 
     @contextmanager

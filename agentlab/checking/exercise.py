@@ -114,6 +114,7 @@ class Lab:
     extra: str | None = None  # the package's extra that installs them
     preload: tuple[str, ...] = ()  # other slow imports, which a grader makes once for a class
     part: str = "Your instructor's labs"  # its heading on the contents page
+    model_needs: tuple[str, ...] = ()  # what its demos ask of a real model: "tool calls", "JSON"
 
     @property
     def id(self) -> str:

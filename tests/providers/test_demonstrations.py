@@ -10,7 +10,7 @@ from nbformat.v4 import new_code_cell
 from agentlab.course import catalog
 from agentlab.workshop.authoring import notebooks
 from agentlab.workshop.authoring.proofs import running
-from agentlab.workshop.doctor.real_model import NEEDED_BY
+from agentlab.workshop.doctor.real_model import SCHEMA, TOOLS
 from tests.labs.material import LABS, read
 from tests.providers.stand_ins import PROVIDERS
 
@@ -28,7 +28,7 @@ def uses_a_model(lab):
     [
         pytest.param(lab, id=lab.id, marks=() if lab.id in IN_CI else pytest.mark.on_demand)
         for lab in LABS
-        if uses_a_model(lab)
+        if uses_a_model(lab) and lab.id != "16"  # there, only a real Letta server calls the model
     ],
 )
 def test_demonstrations_run_on_every_provider(lab, tmp_path):
@@ -48,6 +48,4 @@ def test_demonstrations_run_on_every_provider(lab, tmp_path):
     for provider, seen in summary.items():
         assert seen["replies"] and not seen["errors"], provider
         assert seen["replies"] == plain["replies"] or plain["is random"], provider
-    assert {need for need in NEEDED_BY if plain[need]} == {
-        need for need, labs in NEEDED_BY.items() if lab.id in labs
-    }
+    assert {need for need in (TOOLS, SCHEMA) if plain[need]} == set(lab.model_needs)

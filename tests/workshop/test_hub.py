@@ -66,7 +66,7 @@ def test_the_hub_gives_jupyterlab_what_start_does(config, monkeypatch):
     with pytest.raises(AgentlabError):
         jupyter.serve(Path(), 0, False)
     the_hubs_own = {"ip", "port", "port_retries", "root_dir", "base_url", "default_url", "token"}
-    the_hubs_own |= {"open_browser", "allow_root", "log_level"}
+    the_hubs_own |= {"open_browser", "allow_root", "log_level", "transport_encryption"}
     shared = {name: text for name, text in given.items() if name.split(".")[1] not in the_hubs_own}
     on_the_hub = dict(argument[2:].split("=", 1) for argument in config.Spawner.args)
     for name, text in shared.items():

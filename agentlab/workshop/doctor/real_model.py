@@ -10,12 +10,7 @@ from agentlab.providers import real_model
 from agentlab.support.schemas import schema_problems
 from agentlab.workshop.doctor.finding import Finding
 
-TOOLS, SCHEMA = "tool calls", "JSON"
-# A test holds this against the requests that each lab's demonstrations send.
-NEEDED_BY = {
-    TOOLS: {"01", "02", "03", "11", "13", "15", "18", "19", "21", "22", "23", "24", "29", "30"},
-    SCHEMA: {"01", "04", "05", "07", "14"},
-}
+TOOLS, SCHEMA = "tool calls", "JSON"  # as a lab's `model_needs` names them
 TRIP = {
     "type": "object",
     "properties": {"city": {"type": "string"}, "nights": {"type": "integer"}},
@@ -38,7 +33,7 @@ def abilities() -> Iterator[Finding]:
         try:
             trial(model)
         except (ModelError, ToolError) as error:
-            too_hard |= NEEDED_BY[ability]
+            too_hard |= {lab.id for lab in catalog.outlines() if ability in lab.model_needs}
             yield Finding("note", f"The test of {ability} failed. {error}")
         else:
             yield Finding("ok", f"The test of {ability} passed.")
