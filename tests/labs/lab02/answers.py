@@ -30,7 +30,10 @@ def line_by_line(text):
         if label == "action":
             name = value.strip()
         if label == "action input" and name:
-            return Action(name, json.JSONDecoder().raw_decode(rest[rest.index("{") :])[0])
+            start = rest.removeprefix("```").removeprefix("json").strip()
+            if not start.startswith("{"):
+                break
+            return Action(name, json.JSONDecoder().raw_decode(start)[0])
     raise ValueError("no step")
 
 

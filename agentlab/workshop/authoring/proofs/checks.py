@@ -32,10 +32,10 @@ def stub_is_not_attempted(lab: Lab, exercise: Exercise) -> None:
 
 def right_answers_pass(lab: Lab, exercise: Exercise, seeds: Sequence[int] = SEEDS) -> None:
     """The solution and each right answer pass on every seed."""
-    answers = {s.name: s.answer for s in _samples_of(lab, exercise) if not s.fails}
+    answers = [(s.name, s.answer) for s in _samples_of(lab, exercise) if not s.fails]
     require(answers, f'Add a differently written answer, marked @right("{exercise.id}").')
-    answers["the solution"] = answer_in(catalog.solution_notebook(lab), lab, exercise)
-    for name, answer in answers.items():
+    answers.append(("the solution", answer_in(catalog.solution_notebook(lab), lab, exercise)))
+    for name, answer in answers:
         for seed in seeds:
             verdict = judge(exercise, answer, seed)
             shown = f"{name}, seed {seed}\n{verdict_text(exercise, verdict)}"
