@@ -103,7 +103,7 @@ def server(stand_in, monkeypatch):
 # Lab 06 counts calls across crashes, so it demonstrates on the mock alone.
 TRIALS = {
     "00": [never_ends, says_nothing],
-    "01": [never_ends, writes_the_wrong_json, calls_tools_for_ever, is_full],
+    "01": [never_ends, writes_the_wrong_json, calls_tools_for_ever, repeats_a_call, is_full],
     "02": [never_ends, says_nothing, calls_no_tool, calls_tools_for_ever, repeats_a_call, is_full],
     "03": [says_nothing, calls_tools_for_ever, repeats_a_call],
     "04": [never_ends, writes_the_wrong_json, only_plans],
@@ -146,7 +146,7 @@ def test_a_poor_answer_ends_in_the_labs_own_handling(server, lab_id, monkeypatch
                 try:
                     run_cell(source, names, loop)
                 except ModelError:  # a notebook shows its message, with no traceback
-                    if server.answer not in (is_full, calls_tools_for_ever):  # no answer to show
+                    if server.answer is not is_full:  # no answer to show
                         raise
                 asking += [source] * (len(server.seen) > before)
             assert foreign_errors(capsys.readouterr().out) == [], server.answer.__name__

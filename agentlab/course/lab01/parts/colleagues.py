@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from agentlab.core import Model, ModelError, Request, tool, tool_result, user
+from agentlab.core import Model, Request, tool, tool_result, user
 from agentlab.course.lab01.parts.adverts import ESSENTIALS
 from agentlab.course.shared.react_steps import run_tool
 from agentlab.mock import Answer
@@ -33,7 +33,9 @@ def run_agent(model: Model, task: str, functions: Sequence[Callable[..., str]]) 
         messages += [
             tool_result(call, run_tool(tools, call.name, call.arguments)) for call in calls
         ]
-    raise ModelError(f"{model.name} had no answer after {MAX_STEPS} calls. Try a stronger model.")
+    stopped = f"{model.name} had no answer after {MAX_STEPS} calls, so it was stopped."
+    print(stopped, "Try a stronger model.")
+    return stopped
 
 
 def advert_agent(request: Request) -> Answer | str:
