@@ -200,7 +200,8 @@ FIGURES = {"calls": 1, "tokens": 101, "model_seconds": 1 / 3, "own_seconds": 1 /
 
 def a_tournament(case: Case) -> tuple[list[Result], list[dict[str, Any]]]:
     """Shuffled results, and the table that they should give."""
-    rng, results, rows = case.rng, [], {}
+    results: list[Result] = []
+    rng, rows = case.rng, {}
     # An even number of runs has its median between two of them.
     steps = case.pick((-1, 0, 7), (-2, -1, 0, 9), (-1, -1, 0, 5, 7))
     for name in rng.sample(["Ash", "Birch", "Cedar", "Elm", "Fir"], case.number + 2):

@@ -115,7 +115,8 @@ def expect_served(
     from agentlab.course.lab03.parts.library_tools import desk_tools
 
     results: dict[int, Result] = {}
-    turns, shown, reply_of = [], [], []
+    turns: list[list[Any]] = []
+    shown, reply_of = [], []
     for number, words in enumerate(plan.split("|"), 1):
         calls, outcomes = [], []
         for word in words.split():

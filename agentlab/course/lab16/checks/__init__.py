@@ -22,7 +22,7 @@ class Creation:
             "persona": f"I look after the {case.rng.choice(SERVICES)} service.",
             "human": f"The user's desk is number {case.rng.randint(2, 99)}.",
         }
-        more = case.pick({"embedding": "local/vectors"}, {}, {"max_tokens": 500})
+        more: dict[str, Any] = case.pick({"embedding": "local/vectors"}, {}, {"max_tokens": 500})
         self.model = {"model": f"local/chat-{case.rng.randint(2, 99)}", **more}
 
     def arguments(self) -> tuple[Any, ...]:

@@ -82,7 +82,7 @@ def letters(case: Case, count: int) -> list[str]:
 @loop.criterion
 def does_the_jobs(answer: Any, case: Case) -> None:
     """Handles each job, and only then marks it done."""
-    jobs = case.pick([*letters(case, 3), None], [None, 0, 1, None])
+    jobs: list[object] = case.pick([*letters(case, 3), None], [None, 0, 1, None])
     why = "Handle each job, and then mark it done. Only None means that there is no job."
     ScriptedRun(case, jobs).expect_jobs_finished(answer, why)
 

@@ -84,7 +84,7 @@ def expect_found(
     answer: Any, case: Case, alert: Alert, known: list[Incident], window: int, fit: Incident | None
 ) -> None:
     heading = f"service={alert.service!r}, starts={alert.starts}, window={window}, incidents:"
-    case.given("\n".join([heading, *map(repr, known or [[]])]))
+    case.given("\n".join([heading, *(map(repr, known) if known else ["[]"])]))
     why = "Return the nearest incident that fits." if fit else "No incident fits this alert."
     case.expect(case.call(answer, alert, known, window), fit, why)
 

@@ -70,7 +70,8 @@ def repeats_nothing(answer: Any, case: Case, step: str) -> None:
     graph, staff = wired(answer, case, cut_at=step)
     case.given(f"The process crashes in {step!r}. A new graph resumes the review. It is approved.")
     yes: Any = Command(resume=True)
-    for given in [{}, yes, None] if step == "file" else [{}, None, yes]:
+    inputs: list[Any] = [{}, yes, None] if step == "file" else [{}, None, yes]
+    for given in inputs:
         with suppress(Blackout), as_in_a_new_process(answer):
             graph.invoke(given, THREAD)
         graph = case.call(answer, staff, staff.review_graph(), graph.checkpointer)
