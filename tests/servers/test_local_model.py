@@ -21,6 +21,7 @@ from agentlab.servers.recipe import Step
 from agentlab.servers.site import Site
 from agentlab.support.hosting import hosted
 
+pytestmark = pytest.mark.xdist_group("local-model")  # two at once would race for its usual port
 SMOL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 REPOSITORIES = {
     "acme/one-GGUF": ["README.md", "one-Q8_0.gguf"],

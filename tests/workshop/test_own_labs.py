@@ -38,7 +38,7 @@ def edit(path, old, new):
 
 def test_the_example_passes_every_proof_and_the_linter(agentlab, own):
     proved = agentlab("prove", "--labs", own)
-    assert (proved.returncode, proved.stdout.count("holds  ")) == (0, 12), proved.stdout
+    assert (proved.returncode, proved.stdout.count("holds  ")) == (0, 13), proved.stdout
     linter = [sys.executable, "-m", "ruff", "check", "--isolated", "--select=F,B", "--no-cache"]
     assert subprocess.run([*linter, *own.glob("*/*.py")]).returncode == 0
 
