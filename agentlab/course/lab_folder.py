@@ -35,7 +35,8 @@ def build_lab(checks_module: str, checked: Sequence[Exercise]) -> Lab:
     for module in (f"{__package__}.lab{owner}.roles" for owner in (lab_id, *also_has_models_of)):
         if importlib.util.find_spec(module):
             roles.update(importlib.import_module(module).ROLES)
-    return replace(lab, exercises=checked, roles=roles)
+    preload = (*lab.preload, f"{__package__}.lab{lab_id}.scenario")
+    return replace(lab, exercises=checked, roles=roles, preload=preload)
 
 
 def _read(lab_id: str) -> tuple[Lab, Sequence[str]]:

@@ -17,7 +17,9 @@ EXAMPLE = '"Insurance" = "Cover must be at least $1,000,000."'
 
 def load_policy(path: Path | str | None = None) -> Policy:
     """Read a policy file, or the default one. A mistake is reported with its line."""
-    path = DEFAULT_POLICY if path is None else Path(path)
+    if path is None:  # the course's own file has no mistakes, and no encoding to detect
+        return dict(tomllib.loads(DEFAULT_POLICY.read_text(encoding="utf-8"))["areas"])
+    path = Path(path)
     # Without the last newline, TOML gives no line for a mistake in the last one.
     text = read_text(path, MAX_BYTES).replace("\N{NO-BREAK SPACE}", " ") + "\n"
 

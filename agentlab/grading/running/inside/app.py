@@ -12,7 +12,7 @@ from traitlets.config import Config
 
 # What starting a kernel and opening a lab would otherwise import in every kernel.
 WARM = (
-    *("agentlab.session", "IPython.core.completerlib", "IPython.core.debugger"),
+    *("agentlab.session.session", "IPython.core.completerlib", "IPython.core.debugger"),
     *("IPython.core.oinspect", "IPython.extensions.storemagic", "ipykernel.debugger"),
     *("importlib.resources.readers", "tornado.platform.asyncio"),
 )
