@@ -22,7 +22,7 @@ from agentlab.course import catalog
 
 LAB = catalog.get_lab("04")
 PEERS = ("nbgrader==0.9.6", "otter-grader==7.0.0")
-TARGETS = {"nbclient": 4, "nbgrader autograde": 5, "otter run": 20}
+TARGETS = {"nbclient": 4, "nbgrader autograde": 8, "otter run": 20}
 OTTER_FILES = 4  # it takes one command a file, so more files would not change its cost a file
 NBCLIENT = """
 import sys, nbclient, nbformat
