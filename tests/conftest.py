@@ -27,12 +27,6 @@ quiet_frameworks()
 load_jsonschema()
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_xdist_auto_num_workers():
-    """One more worker than cores, since many tests wait for a server or a time limit."""
-    return (yield) + 1
-
-
 @pytest.fixture(scope="session")
 def shared_data():
     """Public data kept beside the checkout. Tests that need it skip without it."""
